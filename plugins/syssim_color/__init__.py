@@ -1,0 +1,5 @@
+"""Planet occurrence that depends on the star: the colour models, and trends in any star column."""
+
+from syssim.lazy import lazy_names
+
+__getattr__, __all__ = lazy_names(__name__, {"trends": ["linear", "stepped"]})

@@ -1,0 +1,62 @@
+"""The five colour models of He, Ford & Ragozzine (2021, AJ 161, 16), at their published KS medians."""
+
+import math
+
+from syssim.population import Model, Uniform, clustered
+from syssim_color.trends import linear, stepped
+
+
+def _without_trend() -> Model:
+    """Return the clustered model at the medians of ``color-fraction``, which three others share."""
+    return clustered().with_values(
+        high_inclination_fraction=0.43, host_fraction=0.6, cluster_rate=math.exp(0.18), planet_rate=math.exp(1.17),
+        period_index=0.64, radius_index_small=-1.35, radius_index_large=-4.69, eccentricity_scale=0.022,
+        inclination_scale_high=46, inclination_scale_low=1.14, radius_scatter=0.33, period_scatter=0.2,
+    )
+
+
+def color_fraction() -> Model:
+    """Return the paper's preferred model: the host fraction is linear in colour."""
+    model = linear(_without_trend(), "host_fraction", slope=0.84)
+    model = model.with_priors(Uniform("host_fraction_slope", 0, 2, (-1, 2), 1))
+    return model.derive(name="color-fraction", description="Host fraction linear in colour; the paper's choice")
+
+
+def color_period() -> Model:
+    """Return the model whose period index is linear in colour."""
+    model = clustered().with_values(
+        high_inclination_fraction=0.45, host_fraction=0.55, cluster_rate=2.47, planet_rate=2.23, period_index=0.71,
+        radius_index_small=-1.37, radius_index_large=-4.55, eccentricity_scale=0.021, inclination_scale_high=43,
+        inclination_scale_low=1.13, radius_scatter=0.31, period_scatter=0.2,
+    )
+    model = linear(model, "period_index", slope=-1.29).with_priors(
+        Uniform("period_index", -0.8, 2, (-2, 2), 1), Uniform("period_index_slope", -2, 0, (-2, 2), 1)
+    )
+    return model.derive(name="color-period", description="Period index linear in colour")
+
+
+def color_step() -> Model:
+    """Return the model with one host fraction for bluer stars and one for redder."""
+    model = stepped(_without_trend(), "host_fraction", below=0.47, above=0.68, suffixes=("bluer", "redder"))
+    model = model.with_priors(*(Uniform(f"host_fraction_{half}", 0.2, 1, (0, 1), 0.2) for half in ("bluer", "redder")))
+    return model.derive(name="color-step", description="One host fraction for bluer stars and one for redder")
+
+
+def color_fraction_period() -> Model:
+    """Return the model with both slopes."""
+    model = linear(color_fraction().with_values(host_fraction_slope=0.89), "period_index", slope=-0.26)
+    model = model.with_priors(Uniform("period_index_slope", -2, 2, (-2, 2), 1))
+    return model.derive(name="color-fraction-period", description="Host fraction and period index linear in colour")
+
+
+def color_eccentricity() -> Model:
+    """Return ``color-fraction`` with an eccentricity scale that is linear in colour too."""
+    model = linear(color_fraction().with_values(eccentricity_scale=0.03), "eccentricity_scale", clip=(0, 0.3))
+    model = model.with_priors(
+        Uniform("eccentricity_scale", 0, 0.1, length=0.02), Uniform("eccentricity_scale_slope", -0.1, 0.1, length=0.05)
+    )
+    return model.derive(
+        name="color-eccentricity",
+        description="Host fraction and eccentricity scale linear in colour",
+        statistics=tuple("duration_over_circular" if name == "duration" else name for name in model.statistics),
+    )

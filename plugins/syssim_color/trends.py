@@ -1,0 +1,126 @@
+"""Make any parameter linear or stepped in any star column."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syssim import InputError
+from syssim.errors import check_number, unknown_name
+from syssim.population import Model, Parameter, Rule, Uniform
+
+Floats = NDArray[np.float64]
+Range = tuple[float, float]
+
+COLOR_ANCHOR = 0.81
+"""The median dereddened Gaia bp − rp of the Kepler sample, rounded as in the paper."""
+COLOR_RANGE = (0.5, 1.7)
+_EVERYTHING = (-math.inf, math.inf)
+
+
+class Linear(Rule):
+    """``name + name_slope × (column − anchor)``, with the column held in `hold` and the result in `clip`."""
+
+    def __init__(self, base: Parameter, column: str, anchor: float, hold: Range, clip: Range) -> None:
+        self.name, self.column, self.anchor, self.clip = base.name, column, anchor, clip
+        self.columns = {column: hold}
+        self.parameters = (
+            Parameter(f"{base.name}_slope", 0.0, -1e6, 1e6, f"Change in {base.name} per unit of {column}"),
+        )
+
+    def evaluate(self, values: Mapping[str, Any], star: Callable[[str], Floats]) -> Floats:
+        offset = star(self.column).clip(*self.columns[self.column]) - self.anchor
+        return (values[self.name] + values[f"{self.name}_slope"] * offset).clip(*self.clip)
+
+
+class Stepped(Rule):
+    """One parameter for stars whose column is under `edge`, and another for the rest."""
+
+    replaces = True
+
+    def __init__(self, base: Parameter, column: str, edge: float, suffixes: tuple[str, str]) -> None:
+        self.column, self.edge = column, edge
+        self.columns = {column: _EVERYTHING}
+        self.parameters = tuple(
+            dataclasses.replace(base, name=f"{base.name}_{suffix}", description=f"{base.description}, {column} {side} {edge:g}")
+            for suffix, side in zip(suffixes, ("under", "from"), strict=True)
+        )
+
+    def evaluate(self, values: Mapping[str, Any], star: Callable[[str], Floats]) -> Floats:
+        below, above = (values[parameter.name] for parameter in self.parameters)
+        return np.where(star(self.column) < self.edge, below, above)
+
+
+def _base(model: Model, parameter: str) -> Parameter:
+    declared = {found.name: found for stage in model.stages for found in stage.parameters}
+    if parameter not in declared:
+        raise unknown_name("parameter", parameter, declared)
+    return declared[parameter]
+
+
+def _pivot(role: str, given: float | None, column: str) -> float:
+    if given is None and column != "color":
+        raise InputError(f"A trend in {column!r} needs `{role}`, a value of that column; only colour has a default.")
+    return COLOR_ANCHOR if given is None else check_number(role, given, *_EVERYTHING)
+
+
+def linear(
+    model: Model,
+    parameter: str,
+    column: str = "color",
+    *,
+    slope: float = 0.0,
+    anchor: float | None = None,
+    hold: Range | None = None,
+    clip: Range | None = None,
+    prior: Range | None = None,
+) -> Model:
+    """Return a model in which a parameter is linear in a star column; it gains ``<parameter>_slope``.
+
+    Parameters
+    ----------
+    anchor
+        The column's value at which the parameter takes its own value; 0.81 for colour.
+    hold
+        Stars beyond this range of the column count as at its nearest end; 0.5 to 1.7 for colour.
+    clip
+        Limits on the result; by default the parameter's whole range.
+    prior
+        A box for the slope, if a fit should free it.
+    """
+    base = _base(model, parameter)
+    hold = hold or (COLOR_RANGE if column == "color" else _EVERYTHING)
+    rule = Linear(base, column, _pivot("anchor", anchor, column), hold, clip or (base.low, base.high))
+    varied = model.with_rule(parameter, rule).with_values(**{f"{parameter}_slope": slope})
+    return varied.with_priors(Uniform(f"{parameter}_slope", *prior)) if prior else varied
+
+
+def stepped(
+    model: Model,
+    parameter: str,
+    column: str = "color",
+    *,
+    below: float,
+    above: float,
+    edge: float | None = None,
+    suffixes: tuple[str, str] = ("below", "above"),
+    prior: Range | None = None,
+) -> Model:
+    """Return a model in which ``<parameter>_below`` and ``<parameter>_above`` replace a parameter.
+
+    Parameters
+    ----------
+    below, above
+        Their values, for stars whose column is under `edge` and for the rest.
+    edge
+        0.81 for colour.
+    prior
+        A box for both, if a fit should free them.
+    """
+    rule = Stepped(_base(model, parameter), column, _pivot("edge", edge, column), suffixes)
+    names = [found.name for found in rule.parameters]
+    varied = model.with_rule(parameter, rule).with_values(**dict(zip(names, (below, above), strict=True)))
+    return varied.with_priors(*(Uniform(name, *prior) for name in names)) if prior else varied

@@ -1,0 +1,72 @@
+"""Measure distances between catalogues."""
+
+from collections.abc import Iterable, Mapping
+
+from syssim.api import lookup
+from syssim.api.lookup import StatisticLike
+from syssim.compare import Distance, compare, compute_weights, default_weights, list_terms
+from syssim.compare.distances import check_metric, check_weights
+from syssim.errors import InputError, check_integer
+from syssim.population import Model
+from syssim.survey import Catalog, Observed, Survey
+
+
+def detections(source: Observed | Catalog | Survey, role: str) -> Observed:
+    """Return the detections of a catalogue or a survey."""
+    if not isinstance(source, Observed | Catalog | Survey):
+        raise InputError(
+            f"{role} is a {type(source).__name__}; give detections from syssim.observe(), or a table's as "
+            "syssim.Survey(stars, planets).observed."
+        )
+    return source if isinstance(source, Observed) else source.observed
+
+
+def distance(
+    simulated: Observed | Catalog,
+    reference: Observed | Catalog | Survey,
+    *,
+    metric: str = "ks",
+    statistics: Iterable[StatisticLike] | None = None,
+    weights: Mapping[str, float] | None = None,
+) -> Distance:
+    """Return the weighted distance of one catalogue's detections from another's.
+
+    The selection window of the simulated catalogue's model applies to both.
+
+    Parameters
+    ----------
+    metric
+        ``"ks"``, or ``"ad"`` for AD′.
+    statistics
+        By default the model's own: for the clustered models, the nine that give the paper's 27 terms.
+    weights
+        Each term's σ. By default the paper's on Kepler; any other is computed on first use.
+    """
+    check_metric(metric)
+    simulated, reference = detections(simulated, "simulated"), detections(reference, "reference")
+    if drawn_from := simulated.model or reference.model:
+        simulated, reference = simulated.within(drawn_from.selection), reference.within(drawn_from.selection)
+    model = drawn_from or lookup.model("clustered")
+    chosen = lookup.find_statistics(model.statistics if statistics is None else statistics)
+    terms = list_terms(chosen, simulated.survey, reference.survey)
+    sigmas = default_weights(model, simulated.survey, terms, metric) if weights is None else check_weights(weights)
+    return compare(simulated, reference, terms, sigmas, metric)
+
+
+def weights(
+    model: Model | str,
+    *,
+    survey: Survey | str | None = None,
+    metric: str = "ks",
+    statistics: Iterable[StatisticLike] | None = None,
+    catalogs: int = 100,
+    seed: int = 0,
+    threads: int | None = None,
+) -> dict[str, float]:
+    """Return each term's σ: its rms over all pairs of `catalogs` draws from the model as given."""
+    check_metric(metric)
+    model = lookup.model(model)
+    survey = lookup.find_survey(survey, model)
+    terms = list_terms(lookup.find_statistics(model.statistics if statistics is None else statistics), survey)
+    catalogs = check_integer("catalogs", catalogs, 2, 2000)
+    return compute_weights(model, survey, terms, metric, catalogs, lookup.choose_seed(seed), threads)

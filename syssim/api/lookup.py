@@ -1,0 +1,66 @@
+"""Turn names into models, surveys and statistics."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from syssim.compare import Statistic
+from syssim.errors import InputError, check_integer
+from syssim.population import MassRelation, Model, TabulatedMasses
+from syssim.registry import installed
+from syssim.survey import Observed, Survey
+
+StatisticLike = str | Statistic | Callable[[Observed], Any]
+
+
+def models() -> list[str]:
+    """Return the names of the registered models."""
+    return installed().names("model")
+
+
+def model(name: str | Model, /, *, mass_relation: str | MassRelation | None = None, **values: Any) -> Model:
+    """Return a registered model.
+
+    Parameters
+    ----------
+    mass_relation
+        A relation, or a registered one's name, to use in place of the model's own.
+    **values
+        Parameters to set, each to a number or to one number per star.
+    """
+    found = name if isinstance(name, Model) else installed().get("model", name)
+    if mass_relation is not None:
+        if not any(isinstance(stage, TabulatedMasses) and stage.name == "masses" for stage in found.stages):
+            raise InputError(f"Model {found.name!r} does not draw masses from radii, so it takes no mass_relation.")
+        if not isinstance(mass_relation, MassRelation):
+            mass_relation = installed().get("mass relation", mass_relation)
+        found = found.replace_stage("masses", TabulatedMasses(mass_relation))
+    return found.with_values(**values) if values else found
+
+
+def kepler() -> Survey:
+    """Return the 88,912 FGK dwarfs and 2,216 candidates of He, Ford & Ragozzine (2021)."""
+    return installed().get("survey", "kepler")
+
+
+def find_survey(survey: Survey | str | None, of: Model) -> Survey:
+    """Return a survey given itself, its registered name, or None for a model's own."""
+    if survey is not None and not isinstance(survey, Survey | str):
+        raise InputError(f"survey is a {type(survey).__name__}; give syssim.Survey(stars=...) or a survey's name.")
+    return survey if isinstance(survey, Survey) else installed().get("survey", survey or of.survey)
+
+
+def find_statistics(statistics: Iterable[StatisticLike] | StatisticLike) -> list[Statistic]:
+    """Return statistics given as themselves, as registered names, or as functions that return values."""
+    found = []
+    for item in [statistics] if isinstance(statistics, str) or callable(statistics) else statistics:
+        if not isinstance(item, Statistic):
+            name = getattr(item, "__name__", "statistic")
+            item = Statistic(name, item, label=name) if callable(item) else installed().get("statistic", item)
+        found.append(item)
+    return found
+
+
+def choose_seed(seed: int | None) -> int:
+    """Return a checked seed, or a fresh one."""
+    return secrets.randbits(32) if seed is None else check_integer("seed", seed, 0, 2**64 - 1)

@@ -1,0 +1,38 @@
+"""The core's own models and data, registered through the same hooks as a plugin's."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from syssim.hooks import hookimpl
+
+Offers = dict[str, Callable[[], Any]]
+
+
+@hookimpl
+def syssim_models() -> Offers:
+    from syssim.population import clustered, clustered_2019
+
+    return {"clustered": clustered, "clustered-2019": clustered_2019}
+
+
+@hookimpl
+def syssim_mass_relations() -> Offers:
+    from syssim.population import ning_2018
+
+    return {"ning-2018": ning_2018}
+
+
+@hookimpl
+def syssim_statistics() -> Offers:
+    from syssim.compare import STATISTICS
+
+    by_name = {statistic.name: statistic for statistic in STATISTICS}
+    return {name: functools.partial(by_name.get, name) for name in by_name}
+
+
+@hookimpl
+def syssim_datasets() -> Offers:
+    from syssim.survey import shipped_survey
+
+    return {"kepler": shipped_survey}

@@ -1,0 +1,142 @@
+"""The weighted distance between two catalogues of detections (He, Ford & Ragozzine 2021)."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from syssim.compare.statistics import Statistic
+from syssim.errors import InputError, check_number, unknown_name
+from syssim.kernels.streams import Floats
+from syssim.kernels.two_sample import sorted_distance
+from syssim.survey import Observed, Survey
+
+METRICS = ("ks", "ad")
+
+
+class Term(NamedTuple):
+    """One statistic of one sample of stars. Its name is ``statistic/sample``."""
+
+    name: str
+    statistic: Statistic
+    sample: str
+
+    def __call__(self, observed: Observed) -> Floats:
+        """Return the statistic of a catalogue's detections in this sample."""
+        return self.statistic(observed.of_sample(self.sample))
+
+
+def list_terms(statistics: Sequence[Statistic], *surveys: Survey) -> list[Term]:
+    """Return a term for each statistic and each sample of stars that all the surveys have."""
+    names = [statistic.name for statistic in statistics]
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"The statistics are {names}; give at least one, and each name once.")
+    samples = min((survey.samples for survey in surveys), key=len)
+    return [
+        Term(f"{statistic.name}/{sample}", statistic, sample)
+        for sample in samples
+        for statistic in statistics
+        if statistic.halves or sample == "all"
+    ]
+
+
+def check_metric(metric: str) -> None:
+    """Refuse a metric that is not one of `METRICS`."""
+    if metric not in METRICS:
+        raise unknown_name("metric", metric, METRICS)
+
+
+def merge_empty_bins(expected: Floats) -> Any:
+    """Return the bins at which groups start, so that each empty bin joins a filled neighbour."""
+    starts = expected.nonzero()[0]
+    starts[0] = 0
+    return starts
+
+
+def cressie_read(shares: Floats, expected: Floats) -> Any:
+    """Return 1.8 Σ O [(O/E)^(2/3) − 1] over the last axis, for shares that each sum to 1."""
+    return np.maximum(1.8 * (shares * (np.cbrt(shares / expected) ** 2 - 1.0)).sum(axis=-1), 0.0)
+
+
+def term_distance(kind: str, simulated: Floats, reference: Floats, metric: str) -> float:
+    """Return one unweighted term, from two values of a `Statistic`. The reference must not be empty."""
+    if not len(simulated):
+        return 10.0 if kind == "counts" or (kind == "distribution" and metric == "ad") else 1.0
+    if kind == "distribution":
+        return sorted_distance(simulated, reference, metric == "ad")
+    if kind == "number":
+        return abs(float(simulated[0] - reference[0]))
+    if not reference.all():
+        groups = merge_empty_bins(reference)
+        simulated, reference = np.add.reduceat(simulated, groups), np.add.reduceat(reference, groups)
+    return float(cressie_read(simulated / simulated.sum(), reference / reference.sum()))
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Distance:
+    """A total distance and its parts.
+
+    Attributes
+    ----------
+    raw, sigmas
+        Each term before weighting, and the σ that divides it.
+    left_out
+        Terms whose reference sample is empty, or that have no σ because they never vary.
+    """
+
+    metric: str
+    raw: Mapping[str, float]
+    sigmas: Mapping[str, float]
+    left_out: tuple[str, ...]
+
+    @property
+    def total(self) -> float:
+        """The sum of the weighted terms."""
+        return sum(value / self.sigmas[name] for name, value in self.raw.items())
+
+    @property
+    def terms(self) -> pd.Series:
+        """The weighted terms, by ``statistic/sample``."""
+        return self.table["weighted"]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each term's ``raw`` value, ``sigma`` and ``weighted`` value."""
+        table = pd.DataFrame({"raw": self.raw, "sigma": self.sigmas}, dtype=float).rename_axis("term")
+        return table.assign(weighted=table["raw"] / table["sigma"])
+
+    def __float__(self) -> float:
+        return float(self.total)
+
+    def __repr__(self) -> str:
+        left_out = f"; left out: {', '.join(self.left_out)}" if self.left_out else ""
+        return f"<Distance {self.total:.2f} in {len(self.raw)} {self.metric.upper()} terms{left_out}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>Total {self.metric.upper()} distance {self.total:.2f}</p>{self.table.to_html()}"
+
+
+def compare(
+    simulated: Observed, reference: Observed, terms: Sequence[Term], weights: Mapping[str, float], metric: str
+) -> Distance:
+    """Return the distance over `terms`. A σ of 0 leaves its term out."""
+    raw, sigmas, left_out = {}, {}, []
+    for term in terms:
+        expected = term(reference)
+        if len(expected) and term.name not in weights:
+            raise InputError(f"The weights have no σ for {term.name!r}; syssim.weights() computes them.")
+        if len(expected) and (sigma := weights[term.name]):
+            raw[term.name] = term_distance(term.statistic.kind, term(simulated), expected, metric)
+            sigmas[term.name] = sigma
+        else:
+            left_out.append(term.name)
+    if not raw:
+        raise InputError(f"No term can be compared: {', '.join(left_out)} are empty or never vary.")
+    return Distance(metric, raw, sigmas, tuple(left_out))
+
+
+def check_weights(weights: Mapping[str, float]) -> dict[str, float]:
+    """Return a user's σ, from a mapping or a Series, as checked numbers."""
+    return {name: check_number(f"The σ of {name!r}", sigma, 0, np.inf) for name, sigma in weights.items()}

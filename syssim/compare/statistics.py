@@ -1,0 +1,105 @@
+"""The summary statistics of He, Ford & Ragozzine (2021), and the form that any other takes."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from syssim.errors import InputError, unknown_name
+from syssim.kernels.orbits import near_resonance
+from syssim.kernels.streams import Floats
+from syssim.survey import Observed
+
+KINDS = ("distribution", "number", "counts")
+
+
+@dataclasses.dataclass(frozen=True)
+class Statistic:
+    """A function of detected planets, and how two of its values are compared.
+
+    Attributes
+    ----------
+    function
+        Takes an `Observed`, perhaps an empty one.
+    kind
+        ``distribution``: it returns values, compared by KS or AD′; those that are not finite are
+        left out. ``number``: it returns one, compared by absolute difference. ``counts``: it returns
+        counts in fixed bins, whose shares are compared by the Cressie-Read divergence.
+    label, log
+        The axis label, with its unit, and whether to plot on a logarithmic axis.
+    halves
+        Whether the bluer and the redder stars get terms of their own.
+    """
+
+    name: str
+    function: Callable[[Observed], Any]
+    kind: Literal["distribution", "number", "counts"] = "distribution"
+    label: str = ""
+    log: bool = False
+    halves: bool = True
+
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise unknown_name("kind of statistic", self.kind, KINDS)
+
+    def __call__(self, observed: Observed) -> Floats:
+        """Return the statistic as an array: sorted if a distribution, and empty if it is undefined."""
+        if (values := observed.memo.get(self.function)) is None:
+            values = np.array(self.function(observed), dtype=np.float64).ravel()
+            if self.kind == "counts":
+                values = values if values.any() else values[:0]
+            elif self.kind == "number" and len(values) != 1:
+                raise InputError(f"Statistic {self.name!r} is a number, but returned {len(values)} values.")
+            else:
+                values.sort()
+                if len(values) and not math.isfinite(values[0] + values[-1]):
+                    values = values[np.isfinite(values)]
+            observed.memo[self.function] = values
+        return values
+
+
+def _rate(observed: Observed) -> float:
+    return len(observed) / observed.n_stars if observed.n_stars else math.nan
+
+
+def _multiplicity(observed: Observed) -> Any:
+    return np.bincount(np.minimum(observed.multiplicities, 5), minlength=6)[1:]
+
+
+def _column(name: str, observed: Observed) -> Floats:
+    return observed[name]
+
+
+def _ratio(name: str, observed: Observed) -> Floats:
+    return observed.ratio(name)
+
+
+def _duration_ratio(resonant: bool, observed: Observed) -> Floats:
+    """Return ξ = (T_in/T_out)(P_out/P_in)^(1/3), leaving out pairs with a grazing transit."""
+    inner, outer = (observed["duration"].take(rows) for rows in observed.pairs)
+    period_ratio = observed.ratio("period")
+    keep = (near_resonance(period_ratio) == resonant) & (inner * outer > 0)
+    return (inner * np.cbrt(period_ratio))[keep] / outer[keep]
+
+
+def duration_over_circular(observed: Observed) -> Floats:
+    """Return each detection's duration over R★ P/(π a), that of a central transit on a circular orbit."""
+    circular = 24 / np.pi * observed.survey.reach.take(observed["star"]) * np.cbrt(observed["period"])
+    return observed["duration"] / circular
+
+
+STATISTICS = (
+    Statistic("rate", _rate, "number", "Planets per star"),
+    Statistic("multiplicity", _multiplicity, "counts", "Detected planets per system"),
+    Statistic("period", functools.partial(_column, "period"), label="Period (days)", log=True),
+    Statistic("period_ratio", functools.partial(_ratio, "period"), label="Period ratio", log=True),
+    Statistic("depth", functools.partial(_column, "depth"), label="Depth (ppm)", log=True),
+    Statistic("depth_ratio", functools.partial(_ratio, "depth"), label="Depth ratio", log=True),
+    Statistic("duration", functools.partial(_column, "duration"), label="Duration (hours)"),
+    Statistic("duration_ratio_resonant", functools.partial(_duration_ratio, True), label="ξ near resonance", log=True),
+    Statistic("duration_ratio_other", functools.partial(_duration_ratio, False), label="ξ away from resonance", log=True),
+    Statistic("duration_over_circular", duration_over_circular, label="Duration over circular duration"),
+)

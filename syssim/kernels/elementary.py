@@ -1,0 +1,140 @@
+"""Elementary functions as short polynomials. Unlike the C library's, they vectorise.
+
+In float64, `exp`, `log` and the sines are good to 1e-10, `normal_cdf` to 1e-8 and
+`normal_quantile` to 1e-6. A float32 argument gives a float32 result with fewer terms.
+"""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+from numpy.polynomial import Chebyshev, Polynomial
+
+from syssim.kernels.compiling import device
+from syssim.kernels.intrinsics import polynomial, reinterpret
+
+_INLINE = {"forceinline": True, "error_model": "numpy"}
+_LN2 = math.log(2.0)
+
+
+def _precision(x: Any) -> tuple[Any, Any, int, int]:
+    """Return the float type, the integer type of its width, its mantissa bits and its exponent bias."""
+    return (np.float32, np.int32, 23, 127) if x == types.float32 else (np.float64, np.int64, 52, 1023)
+
+
+def _interpolant(function: Callable[[float], float], degree: int, low: float, high: float) -> Any:
+    """Return the polynomial through a function's Chebyshev points, in x mapped onto [-1, 1]."""
+    series = Chebyshev.interpolate(np.vectorize(function), degree, domain=[low, high])
+    return polynomial(Chebyshev(series.coef).convert(kind=Polynomial).coef)
+
+
+def exp(x: Any) -> Any:
+    """Return e to the x, with x held inside the range that neither overflows nor underflows."""
+    return np.exp(x)
+
+
+@overload(exp, jit_options=_INLINE)
+def _exp(x: Any) -> Any:
+    real, whole, bits, bias = _precision(x)
+    series = polynomial(1 / math.factorial(k) for k in range(7 if bits == 23 else 11))
+    limit, ln2, per_ln2 = real((bias - 2) * _LN2), real(_LN2), real(1 / _LN2)
+    # Adding this rounds to a whole number, which then sits in the low bits with the bias added.
+    rounder = real(1.5 * 2**bits + bias)
+
+    def implementation(x: Any) -> Any:
+        held = min(max(real(x), -limit), limit)
+        shifted = held * per_ln2 + rounder
+        power_of_two = reinterpret(whole(reinterpret(shifted, whole) << bits), real)
+        return series(held - (shifted - rounder) * ln2) * power_of_two
+
+    return implementation
+
+
+def log(x: Any) -> Any:
+    """Return the natural logarithm of a positive number; zero gives a large negative one."""
+    return np.log(x)
+
+
+@overload(log, jit_options=_INLINE)
+def _log(x: Any) -> Any:
+    real, whole, bits, _ = _precision(x)
+    atanh_series = polynomial(2 / (2 * k + 1) for k in range(4 if bits == 23 else 7))
+    root_half, one, ln2 = real(math.sqrt(0.5)).view(whole), real(1), real(_LN2)
+
+    def implementation(x: Any) -> Any:
+        pattern = reinterpret(real(x), whole)
+        exponent = whole(whole(pattern - root_half) >> bits)
+        mantissa = reinterpret(whole(pattern - (exponent << bits)), real)
+        ratio = (mantissa - one) / (mantissa + one)
+        return real(np.int32(exponent)) * ln2 + ratio * atanh_series(ratio * ratio)
+
+    return implementation
+
+
+_sine_series = polynomial((-1) ** k * math.tau ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(8))
+
+
+@device
+def sin_degrees(angle: float) -> float:
+    """Return the sine of an angle in degrees."""
+    turns = angle * (1 / 360)
+    turns -= np.rint(turns)
+    folded = max(min(turns, 0.5 - turns), -0.5 - turns)
+    return folded * _sine_series(folded * folded)
+
+
+@device
+def cos_degrees(angle: float) -> float:
+    """Return the cosine of an angle in degrees."""
+    return sin_degrees(90.0 - angle)
+
+
+def _scaled_tail(t: float) -> float:
+    z = 4 * (1 / t - 1)
+    return math.erfc(z / math.sqrt(2)) * math.exp(z * z / 2) / 2
+
+
+_tail_series = _interpolant(_scaled_tail, 10, 1 / 3, 1.0)
+
+
+@device
+def normal_cdf(z: float) -> float:
+    """Return the standard normal distribution function."""
+    distance = min(abs(z), 8.0)
+    tail = exp(-0.5 * distance * distance) * _tail_series(12.0 / (4.0 + distance) - 2.0)
+    return tail if z < 0.0 else 1.0 - tail
+
+
+def _quantile_over_share(depth: float) -> float:
+    share = math.sqrt(-math.expm1(-depth * depth))
+    return -NormalDist().inv_cdf(math.exp(-depth * depth) / (2 * (1 + share))) / share
+
+
+def central_quantile(share: Any) -> Any:
+    """Return the z for which (-z, z) holds `share` of a standard normal; the sign carries over."""
+    return NormalDist().inv_cdf((1 + share) / 2)
+
+
+@overload(central_quantile, jit_options=_INLINE)
+def _central_quantile(share: Any) -> Any:
+    # z/share is smooth in sqrt(-ln(1 - share²)), as noted by Giles (2012).
+    real, _, bits, _ = _precision(share)
+    degree, deepest = (10, 4.0) if bits == 23 else (24, 4.8)
+    series = _interpolant(_quantile_over_share, degree, 0.0, deepest)
+    one, stretch = real(1), real(2 / deepest)
+
+    def implementation(share: Any) -> Any:
+        depth = np.sqrt(abs(log((one - share) * (one + share))))
+        return share * series(min(depth * stretch - one, one))
+
+    return implementation
+
+
+@device
+def normal_quantile(probability: float) -> float:
+    """Return the inverse of the standard normal distribution function, at most 6.5 in size."""
+    return central_quantile(2.0 * probability - 1.0)

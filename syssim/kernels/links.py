@@ -1,0 +1,127 @@
+"""Links between flat arrays: each cluster or planet holds the row of its parent, in rising order.
+
+The loops write unconditionally and advance by a comparison, since random branches would stall them.
+"""
+
+import numpy as np
+
+from syssim.kernels.compiling import kernel
+from syssim.kernels.streams import Flags, Floats, Indices, Keys, child_key
+
+
+@kernel
+def expand(counts: Indices, parent_keys: Keys) -> tuple[Indices, Keys]:
+    """Give each parent its number of children; return their links and their keys."""
+    total = 0
+    for count in counts:
+        total += count
+    links = np.zeros(total + 1, np.int64)
+    bases = np.empty(len(counts), np.int64)
+    end = 0
+    for parent in range(len(counts)):
+        bases[parent] = end
+        end += counts[parent]
+        links[np.uint64(end)] += 1
+    parent = 0
+    keys = np.empty(total, np.uint64)
+    numbers = np.empty(total, np.int64)
+    for child in range(total):
+        parent += links[child]
+        links[child] = parent
+        keys[child] = parent_keys[np.uint64(parent)]
+        numbers[child] = child - bases[np.uint64(parent)]
+    for child in range(total):
+        keys[child] = child_key(keys[child], numbers[child])
+    return links[:total], keys
+
+
+@kernel
+def chosen_rows(keep: Flags) -> Indices:
+    """Return the rows where `keep` holds."""
+    rows = np.empty(len(keep) + 1, np.int64)
+    kept = 0
+    for row in range(len(keep)):
+        rows[np.uint64(kept)] = row
+        kept += keep[row]
+    return rows[:kept]
+
+
+@kernel
+def surviving_children(keep: Flags, links: Indices) -> tuple[Indices, Indices]:
+    """Return the rows whose parent is kept, and their links to the parents that remain."""
+    renumbered = np.empty(len(keep), np.int64)
+    kept = 0
+    for parent in range(len(keep)):
+        renumbered[parent] = kept
+        kept += keep[parent]
+    rows = np.empty(len(links) + 1, np.int64)
+    kept = 0
+    for row in range(len(links)):
+        rows[np.uint64(kept)] = row
+        kept += keep[np.uint64(links[row])]
+    new_links = np.empty(kept, np.int64)
+    for row in range(kept):
+        new_links[row] = renumbered[np.uint64(links[np.uint64(rows[row])])]
+    return rows[:kept], new_links
+
+
+@kernel
+def run_starts(links: Indices) -> Indices:
+    """Return where each run of equal links begins, and then the length of the whole."""
+    starts = np.empty(len(links) + 1, np.int64)
+    runs, previous = 0, -1
+    for row in range(len(links)):
+        starts[np.uint64(runs)] = row
+        runs += links[row] != previous
+        previous = links[row]
+    starts[runs] = len(links)
+    return starts[: runs + 1]
+
+
+@kernel
+def has_several_children(links: Indices, parents: int) -> Flags:
+    """Say which parents have more than one child."""
+    several = np.zeros(parents, np.bool_)
+    for row in range(len(links) - 1, 0, -1):  # Backwards, so that a parent's first child writes last.
+        several[np.uint64(links[row - 1])] = links[row] == links[row - 1]
+    return several
+
+
+@kernel
+def is_ordered(links: Indices, values: Floats) -> bool:
+    """Say whether the values never fall within one parent."""
+    falls = 0
+    for row in range(len(links) - 1):
+        falls += (links[row] == links[row + 1]) & (values[row] > values[row + 1])
+    return falls == 0
+
+
+@kernel
+def order_within_parents(links: Indices, values: Floats, rows: Indices) -> Indices:
+    """Reorder rising `rows` so that the values rise within each parent; ties keep their order.
+
+    Each pass compares every row with the one a fixed distance on, which vectorises.
+    """
+    count = len(rows)
+    parent, value, rank = np.empty(count, np.int64), np.empty(count), np.empty(count, np.int64)
+    for i in range(count):
+        parent[i], value[i], rank[i] = links[np.uint64(rows[i])], values[np.uint64(rows[i])], i
+    swap = np.empty(512, np.int64)
+    for start in range(0, count, len(swap)):
+        reach, related = 1, 1
+        while related:
+            related = 0
+            size = min(len(swap), count - start - reach)
+            first, later = np.uint64(start), np.uint64(start + reach)
+            for i in range(np.uint64(max(size, 0))):
+                same = parent[first + i] == parent[later + i]
+                swap[i] = same & (value[first + i] > value[later + i])
+                rank[first + i] += swap[i]
+                related += same
+            for i in range(np.uint64(max(size, 0))):
+                rank[later + i] -= swap[i]
+            reach += 1
+    ordered = np.empty(count, np.int64)
+    for i in range(count):
+        ordered[np.uint64(rank[i])] = rows[i]
+    return ordered

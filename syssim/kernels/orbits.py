@@ -1,0 +1,93 @@
+"""Tilts of orbits from their system's plane, and their projection on the sky. Angles are in degrees."""
+
+import numpy as np
+
+from syssim.kernels.compiling import device, kernel
+from syssim.kernels.draws import Values
+from syssim.kernels.elementary import cos_degrees, sin_degrees
+from syssim.kernels.intrinsics import at
+from syssim.kernels.streams import Flags, Floats, Indices, Keys, rayleigh, uniform
+
+
+@device
+def is_near_resonance(ratio: float) -> bool:
+    """Say whether a period ratio is up to 5% above 2, 3/2, 4/3 or 5/4."""
+    near = False
+    for resonance in (2.0, 3 / 2, 4 / 3, 5 / 4):
+        near |= (ratio >= resonance) & (ratio <= 1.05 * resonance)
+    return near
+
+
+@kernel
+def near_resonance(ratios: Floats) -> Flags:
+    """Say which period ratios are up to 5% above 2, 3/2, 4/3 or 5/4."""
+    near = np.empty(len(ratios), np.bool_)
+    for i in range(len(ratios)):
+        near[i] = is_near_resonance(ratios[i])
+    return near
+
+
+@device
+def project(cos_plane: float, tilt: float, cos_node: float) -> float:
+    """Return cos i = cos I cos t + sin I sin t cos Ω."""
+    sin_plane = np.sqrt(abs(1.0 - cos_plane * cos_plane))
+    return cos_plane * cos_degrees(tilt) + sin_plane * sin_degrees(tilt) * cos_node
+
+
+@kernel
+def cos_inclinations(cos_plane: Floats, tilt: Floats, node: Floats) -> Floats:
+    """Return the cosine of each orbit's inclination to the sky."""
+    cosines = np.empty(len(tilt))
+    for i in range(len(tilt)):
+        cosines[i] = min(max(project(cos_plane[i], tilt[i], cos_degrees(node[i])), -1.0), 1.0)
+    return cosines
+
+
+@kernel
+def sky_nodes(cos_plane: Floats, plane_node: Floats, tilt: Floats, node: Floats) -> tuple[Floats, Floats]:
+    """Return the sine and cosine, times sin i, of each orbit's ascending node on the sky."""
+    sines, cosines = np.empty(len(tilt)), np.empty(len(tilt))
+    for i in range(len(tilt)):
+        sin_plane, sin_tilt = np.sqrt(abs(1.0 - cos_plane[i] ** 2)), sin_degrees(tilt[i])
+        along = sin_plane * cos_degrees(tilt[i]) - cos_plane[i] * sin_tilt * cos_degrees(node[i])
+        across = -sin_tilt * sin_degrees(node[i])
+        sin_turn, cos_turn = sin_degrees(plane_node[i]), cos_degrees(plane_node[i])
+        sines[i], cosines[i] = along * sin_turn + across * cos_turn, along * cos_turn - across * sin_turn
+    return sines, cosines
+
+
+@device
+def _fold(angle: float) -> float:
+    """Return the angle between two planes, from 0 to 180, after any turn."""
+    return abs(angle - 360.0 * np.rint(angle * (1 / 360)))
+
+
+@kernel
+def rayleigh_tilts(
+    keys: Keys, salt: np.uint64, systems: Indices, period: Floats, scale: Floats, resonant_scale: Values
+) -> Floats:
+    """Draw tilts for planets in period order; both of a near-resonant pair use `resonant_scale`."""
+    resonant = np.zeros(len(keys) + 1, np.bool_)
+    for i in range(len(keys) - 1):
+        resonant[i + 1] = (systems[i] == systems[i + 1]) & is_near_resonance(period[i + 1] / period[i])
+    tilts = np.empty(len(keys))
+    for i in range(len(keys)):
+        free, damped = scale[i], at(resonant_scale, i)
+        tilts[i] = _fold((damped if resonant[i] | resonant[i + 1] else free) * rayleigh(uniform(keys[i], salt)))
+    return tilts
+
+
+@kernel
+def most_edge_on(
+    keys: Keys, salt: np.uint64, node_salt: np.uint64, cos_plane: Floats, scale: Floats, resonant_scale: Values
+) -> Floats:
+    """Return the smaller abs(cos i) of the two tilts that `rayleigh_tilts` may give each planet."""
+    cosines = np.empty(len(keys))
+    for i in range(len(keys)):
+        cosines[i] = rayleigh(uniform(keys[i], salt))
+    for i in range(len(keys)):
+        cos_node = cos_degrees(360.0 * uniform(keys[i], node_salt))
+        free = project(cos_plane[i], _fold(scale[i] * cosines[i]), cos_node)
+        damped = project(cos_plane[i], _fold(at(resonant_scale, i) * cosines[i]), cos_node)
+        cosines[i] = min(abs(free), abs(damped))
+    return cosines

@@ -1,0 +1,97 @@
+"""Counter-based random numbers: a draw is a hash of a key and a stream.
+
+Every system, cluster and planet has a key that follows from the seed and its own number alone, and
+every use of randomness has a named stream. So draws can be made in any order, or skipped.
+The hash is the output function of SplitMix64 (Steele, Lea & Flood 2014).
+"""
+
+import functools
+import hashlib
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syssim.kernels.compiling import device, kernel
+from syssim.kernels.elementary import log, normal_quantile
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+LARGEST_RAYLEIGH = math.sqrt(2 * 33 * math.log(2)) + 1e-6
+"""No Rayleigh draw exceeds this many scales, because no uniform is below 2⁻³³."""
+
+
+@functools.lru_cache(maxsize=4096)
+def stream(name: str) -> np.uint64:
+    """Return the number that stands for a named stream."""
+    return np.uint64(int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), "little"))
+
+
+@device
+def mix(state: np.uint64) -> np.uint64:
+    """Scramble 64 bits."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@device
+def child_key(key: np.uint64, number: int) -> np.uint64:
+    """Return the key of a parent's child of a given number."""
+    return mix(key + np.uint64(number + 1) * _GOLDEN)
+
+
+@device
+def uniform(key: np.uint64, salt: np.uint64) -> float:
+    """Return a uniform draw strictly between 0 and 1, with 32 random bits."""
+    return (np.float64(np.int32(mix(key + salt) >> np.uint64(32))) + (2.0**31 + 0.5)) * 2.0**-32
+
+
+@device
+def signed_uniform(counter: int) -> np.float32:
+    """Return a float32 strictly between -1 and 1 from 32 bits of a counter, for cheap repeated tries.
+
+    The multipliers are those of MurmurHash3's finaliser.
+    """
+    state = np.uint32(counter * 0x9E3779B9)
+    state = np.uint32(np.uint32(state ^ (state >> 16)) * 0x85EBCA6B)
+    state = np.uint32(np.uint32(state ^ (state >> 13)) * 0xC2B2AE35)
+    return np.float32(np.int32((np.int32(state) >> 7) | 1)) * np.float32(2.0**-24)
+
+
+@device
+def rayleigh(probability: float) -> float:
+    """Return the Rayleigh deviate of unit scale that is exceeded with a given probability."""
+    return np.sqrt(abs(2.0 * log(probability)))
+
+
+@kernel
+def system_keys(seed: np.uint64, systems: Indices) -> Keys:
+    """Return the key of each numbered system."""
+    keys = np.empty(len(systems), np.uint64)
+    for i in range(len(systems)):
+        keys[i] = child_key(seed, systems[i])
+    return keys
+
+
+@kernel
+def uniforms(keys: Keys, salt: np.uint64) -> Floats:
+    """Return one uniform draw per key."""
+    draws = np.empty(len(keys))
+    for i in range(len(keys)):
+        draws[i] = uniform(keys[i], salt)
+    return draws
+
+
+@kernel
+def normals(keys: Keys, salt: np.uint64) -> Floats:
+    """Return one standard normal draw per key."""
+    draws = np.empty(len(keys))
+    for i in range(len(keys)):
+        draws[i] = normal_quantile(uniform(keys[i], salt))
+    return draws

@@ -1,0 +1,38 @@
+"""Distances between two sorted samples."""
+
+import numpy as np
+
+from syssim.kernels.compiling import kernel
+from syssim.kernels.streams import Floats
+
+
+@kernel
+def sorted_distance(first: Floats, second: Floats, anderson_darling: bool) -> float:
+    """Return KS, or the AD′ of He, Ford & Ragozzine (2019), for non-empty sorted samples.
+
+    Tied values are taken together: KS looks only after the last of them, and AD′ spreads both
+    samples evenly through the run, so that a sample is at distance 0 from itself.
+    """
+    n, m = len(first), len(second)
+    total = n + m
+    i = j = np.uint64(0)
+    widest, summed, done, earlier_gap = 0, 0.0, 0, 0
+    for taken in range(1, total + 1):
+        a = first[i] if i < np.uint64(n) else np.inf
+        b = second[j] if j < np.uint64(m) else np.inf
+        from_first = a <= b
+        i += np.uint64(from_first)
+        j += np.uint64(not from_first)
+        next_a = first[i] if i < np.uint64(n) else np.inf
+        next_b = second[j] if j < np.uint64(m) else np.inf
+        if min(next_a, next_b) == min(a, b):
+            continue
+        gap = np.int64(i) * total - n * taken
+        widest = max(widest, abs(gap))
+        if anderson_darling:
+            for rank in range(done + 1, min(taken, total - 1) + 1):
+                between = earlier_gap + (gap - earlier_gap) * ((rank - done) / (taken - done))
+                summed += between * between / (rank * (total - rank))
+            done, earlier_gap = taken, gap
+    size = float(n) * m
+    return summed * total / (size * size) if anderson_darling else widest / size

@@ -1,0 +1,27 @@
+"""Populations: parameters, and the stages that draw planets from them."""
+
+from syssim.population.batch import Batch
+from syssim.population.clustered import (
+    ClusterCounts,
+    ClusterPeriods,
+    ClusterRadii,
+    Hosts,
+    IsotropicPlanes,
+    RayleighEccentricities,
+    RayleighTilts,
+    TabulatedMasses,
+)
+from syssim.population.masses import MassRelation, ning_2018
+from syssim.population.model import Model, Window
+from syssim.population.named import clustered, clustered_2019
+from syssim.population.parameters import Parameter, Rule
+from syssim.population.population import Population
+from syssim.population.priors import Axis, Prior, RatePair, Uniform
+from syssim.population.stages import Bounds, Screen, Stage
+
+__all__ = [
+    "Axis", "Batch", "Bounds", "ClusterCounts", "ClusterPeriods", "ClusterRadii", "Hosts", "IsotropicPlanes",
+    "MassRelation", "Model", "Parameter", "Population", "Prior", "RatePair", "RayleighEccentricities",
+    "RayleighTilts", "Rule", "Screen", "Stage", "TabulatedMasses", "Uniform", "Window", "clustered",
+    "clustered_2019", "ning_2018",
+]

@@ -1,0 +1,112 @@
+"""A population with the defaults that go with it."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from syssim.population.population import Population
+from syssim.population.priors import Prior
+
+
+@dataclasses.dataclass(frozen=True)
+class Window:
+    """The detections that count, simulated and real alike, in days and measured Earth radii."""
+
+    period: tuple[float, float] = (0.0, math.inf)
+    radius: tuple[float, float] = (0.0, math.inf)
+    max_impact: float = math.inf
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(Population):
+    """What `syssim.simulate`, `observe` and `fit` take.
+
+    Attributes
+    ----------
+    survey
+        The registered survey that it is run on unless another is given.
+    statistics
+        What its distance is made of: registered names or `Statistic` objects.
+    fit_statistics
+        Further statistics that only a fit uses.
+    weights
+        Published σ by survey name, metric and term. Any that is missing is computed.
+    calibration
+        The population whose catalogues give those computed σ. By default it is the model as first
+        made, so that σ stays the same while parameters change.
+    priors
+        The parameters that a fit frees.
+    window
+        The selection. By default it follows the ``min_period``, ``max_period``, ``min_radius`` and
+        ``max_radius`` parameters, where the model has them.
+    products
+        Functions ``(result, folder)`` that add figures or tables to a fit's folder.
+    """
+
+    name: str
+    description: str = ""
+    survey: str = "kepler"
+    statistics: tuple[Any, ...] = (
+        "rate", "multiplicity", "period", "period_ratio", "depth", "depth_ratio", "duration",
+        "duration_ratio_resonant", "duration_ratio_other",
+    )
+    fit_statistics: tuple[Any, ...] = ()
+    weights: Mapping[str, Mapping[str, Mapping[str, float]]] = dataclasses.field(default_factory=dict)
+    calibration: Population | None = None
+    priors: tuple[Prior, ...] = ()
+    window: Window | None = None
+    citations: tuple[str, ...] = ()
+    products: tuple[Callable[..., None], ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.calibration is None:
+            original = Population(stages=self.stages, overrides=self.overrides, rules=self.rules)
+            object.__setattr__(self, "calibration", original)
+
+    @property
+    def selection(self) -> Window:
+        """The window in force."""
+        value = self.values.get
+        return self.window or Window(
+            (value("min_period", 0.0), value("max_period", math.inf)),
+            (value("min_radius", 0.0), value("max_radius", math.inf)),
+        )
+
+    def derive(self, **changes: Any) -> Self:
+        """Return a copy with other attributes, such as a new `name`."""
+        return dataclasses.replace(self, **changes)
+
+    def with_priors(self, *priors: Prior) -> Self:
+        """Free parameters, or change their boxes."""
+        kept = self.priors
+        for name in (name for prior in priors for name in prior.names):
+            kept = _remove(kept, name, None)
+        return self.derive(priors=(*kept, *priors))
+
+    def with_fixed(self, **values: float) -> Self:
+        """Set parameters and keep a fit from moving them."""
+        changed = self.with_values(**values)
+        kept = self.priors
+        for name in values:
+            kept = _remove(kept, name, changed.values[name])
+        return changed.derive(priors=kept)
+
+    @property
+    def free_priors(self) -> tuple[Prior, ...]:
+        """The priors on parameters that the model still has."""
+        kept = self.priors
+        for name in {name for prior in kept for name in prior.names} - self.parameters.keys():
+            kept = _remove(kept, name, None)
+        return kept
+
+    def __repr__(self) -> str:
+        shown = (f"{k}={v:g}" if isinstance(v, int | float) else f"{k}=<per star>" for k, v in self.values.items())
+        return f"<Model {self.name!r}: {', '.join(shown)}>"
+
+
+def _remove(priors: tuple[Prior, ...], name: str, fixed: float | None) -> tuple[Prior, ...]:
+    return tuple(
+        part for prior in priors for part in (prior.without(name, fixed) if name in prior.names else (prior,))
+    )

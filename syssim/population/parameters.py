@@ -1,0 +1,72 @@
+"""The numbers that a model takes, and rules that make one depend on the star."""
+
+import abc
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from syssim.errors import InputError, check_integer, check_number, describe_range
+from syssim.kernels.streams import Floats
+
+
+@dataclasses.dataclass(frozen=True)
+class Parameter:
+    """A named number with its default and its closed range.
+
+    Unless it is an `integer` or a `setting`, it may also be given as one value per star.
+    """
+
+    name: str
+    default: float
+    low: float
+    high: float
+    description: str = ""
+    unit: str = ""
+    integer: bool = False
+    setting: bool = False
+
+    @property
+    def per_star(self) -> bool:
+        """Whether it may differ between stars."""
+        return not (self.integer or self.setting)
+
+    def check(self, value: Any) -> float | Floats:
+        """Return an accepted value as a number, or as an array of our own."""
+        name = f"Parameter {self.name!r}"
+        if self.integer:
+            return check_integer(name, value, int(self.low), int(self.high))
+        if isinstance(value, float) or not self.per_star or np.ndim(value) != 1:
+            return check_number(name, value, self.low, self.high, self.unit)
+        try:
+            values = np.array(value, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} must be a number, or one number per star: {error}.") from error
+        if len(values) and not self.low <= values.min() <= values.max() <= self.high:
+            row = np.argmin((values >= self.low) & (values <= self.high))
+            accepted = describe_range(self.low, self.high, self.unit)
+            raise InputError(f"{name} is {values[row]} at position {row}; it must be a number {accepted}.")
+        return values
+
+
+class Rule(abc.ABC):
+    """Gives a parameter one value per star, from the star's columns and other parameters.
+
+    Attributes
+    ----------
+    parameters
+        The parameters that the rule adds to the model.
+    columns
+        The star columns that it reads, each with the range outside which it holds its end value.
+    replaces
+        Whether the parameter itself goes unused, and so leaves the model.
+    """
+
+    parameters: tuple[Parameter, ...] = ()
+    columns: Mapping[str, tuple[float, float]] = {}
+    replaces: bool = False
+
+    @abc.abstractmethod
+    def evaluate(self, values: Mapping[str, Any], star: Callable[[str], Floats]) -> Floats:
+        """Return the values for some stars; ``star(name)`` gives one of their columns."""

@@ -1,0 +1,159 @@
+"""An immutable list of stages with values for their parameters."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from syssim.errors import InputError, StageError, unknown_name
+from syssim.kernels.draws import Values
+from syssim.kernels.streams import Floats, Indices
+from syssim.population.batch import LEVELS
+from syssim.population.parameters import Parameter, Rule
+from syssim.population.stages import Stage
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Population:
+    """How to draw planets around stars. Each method that changes it returns a new one.
+
+    Attributes
+    ----------
+    stages
+        Run in this order. Together they must write the `required` columns.
+    overrides
+        Parameter values that differ from the stages' defaults.
+    rules
+        For some parameters, how they depend on the star.
+    """
+
+    stages: tuple[Stage, ...]
+    overrides: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    rules: Mapping[str, Rule] = dataclasses.field(default_factory=dict)
+
+    required: ClassVar[dict[str, tuple[float, float]]] = {
+        "system.cos_plane": (-1.0, 1.0),
+        "planet.period": (1e-3, 1e9),
+        "planet.radius": (1e-3, 1e4),
+        "planet.mass": (0.0, 1e9),
+        "planet.eccentricity": (0.0, math.nextafter(1.0, 0.0)),
+        "planet.argument_of_periastron": (-720.0, 720.0),
+        "planet.tilt": (0.0, 180.0),
+        "planet.node": (-720.0, 720.0),
+    }
+    """The columns that a survey needs, and their ranges in days, Earth units and degrees."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stages", tuple(self.stages))
+        _check_columns(self.stages)
+        parameters, checked = self.parameters, {}
+        for name, value in self.overrides.items():
+            if name not in parameters:
+                raise unknown_name("parameter", name, parameters)
+            checked[name] = parameters[name].check(value)
+        object.__setattr__(self, "overrides", checked)
+        for stage in self.stages:
+            stage.check(self.values)
+
+    @functools.cached_property
+    def _declared(self) -> dict[str, Parameter]:
+        owners: tuple[Stage | Rule, ...] = (*self.stages, *self.rules.values())
+        return {parameter.name: parameter for owner in owners for parameter in owner.parameters}
+
+    @functools.cached_property
+    def _values(self) -> dict[str, Any]:
+        defaults = {name: p.default if p.integer else float(p.default) for name, p in self.parameters.items()}
+        return defaults | dict(self.overrides)
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        """Every parameter that can be set, by name."""
+        replaced = {name for name, rule in self.rules.items() if rule.replaces}
+        return {name: parameter for name, parameter in self._declared.items() if name not in replaced}
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The value of every parameter."""
+        return MappingProxyType(self._values)
+
+    @functools.cached_property
+    def last_writers(self) -> dict[str, int]:
+        """For each column, the position of the last stage that writes it."""
+        return {column: position for position, stage in enumerate(self.stages) for column in stage.writes}
+
+    @property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """The planet columns that hold categories, with their names."""
+        return {name: names for stage in self.stages for name, names in stage.labels.items()}
+
+    def evaluate(self, name: str, rows: Indices, star: Callable[[str], Floats]) -> Values:
+        """Return a parameter for some rows of the star table, whose columns `star` gives."""
+        if name not in self.rules:
+            value = self._values[name]
+            return value.take(rows) if isinstance(value, np.ndarray) else value
+        values = {k: v.take(rows) if isinstance(v, np.ndarray) else v for k, v in self._values.items()}
+        return self._declared[name].check(np.broadcast_to(self.rules[name].evaluate(values, star), rows.shape))
+
+    def with_values(self, **values: Any) -> Self:
+        """Set parameters, each to a number or to one number per star."""
+        return dataclasses.replace(self, overrides={**self.overrides, **values})
+
+    def with_rule(self, name: str, rule: Rule) -> Self:
+        """Make a parameter depend on the star, in place of any earlier rule for it."""
+        varying = [key for key, parameter in self._declared.items() if parameter.per_star]
+        if name not in varying:
+            raise unknown_name("parameter", name, varying, "among those that may differ between stars")
+        return self._rebuild(self.stages, {**self.rules, name: rule})
+
+    def stage(self, name: str) -> Stage:
+        """Return the stage of a given name."""
+        return self.stages[self._position(name)]
+
+    def with_stages(self, *stages: Stage) -> Self:
+        """Replace all the stages, keeping the values and rules of the parameters that remain."""
+        return self._rebuild(stages, self.rules)
+
+    def replace_stage(self, name: str, *stages: Stage) -> Self:
+        """Put any number of stages in the place of one."""
+        position = self._position(name)
+        return self.with_stages(*self.stages[:position], *stages, *self.stages[position + 1 :])
+
+    def insert_stage(self, stage: Stage, *, after: str) -> Self:
+        """Add a stage just after another."""
+        return self.replace_stage(after, self.stage(after), stage)
+
+    def _position(self, name: str) -> int:
+        names = [stage.name for stage in self.stages]
+        if name not in names:
+            raise unknown_name("stage", name, names)
+        return names.index(name)
+
+    def _rebuild(self, stages: tuple[Stage, ...], rules: Mapping[str, Rule]) -> Self:
+        names = {parameter.name for stage in stages for parameter in stage.parameters}
+        rules = {name: rule for name, rule in rules.items() if name in names}
+        for name, rule in rules.items():
+            names = (names - {name} if rule.replaces else names) | {p.name for p in rule.parameters}
+        overrides = {name: value for name, value in self.overrides.items() if name in names}
+        return dataclasses.replace(self, stages=stages, rules=rules, overrides=overrides)
+
+
+@functools.lru_cache(maxsize=64)
+def _check_columns(stages: tuple[Stage, ...]) -> None:
+    """Refuse stages that share a name, read what nothing wrote, or leave a required column out."""
+    written = {"system.number", "system.star"}
+    for position, stage in enumerate(stages):
+        if any(stage.name == earlier.name for earlier in stages[:position]):
+            raise InputError(f"Two stages are named {stage.name!r}; they would share their random numbers.")
+        for column in stage.reads:
+            if column not in written and not column.startswith("star."):
+                raise StageError(f"Stage {stage.name!r} reads {column!r}, which no earlier stage writes.")
+        for column in stage.writes:
+            if column.partition(".")[0] not in LEVELS:
+                raise StageError(f"Stage {stage.name!r} writes {column!r}; start it with one of {LEVELS}.")
+        written.update(stage.writes)
+    if missing := [column for column in Population.required if column not in written]:
+        raise StageError(f"No stage writes {', '.join(missing)}.")

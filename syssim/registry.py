@@ -1,0 +1,107 @@
+"""Find the installed plugins, and look up what they offer by name."""
+
+import contextlib
+import functools
+import importlib.metadata
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pluggy
+
+from syssim import builtin, hooks
+from syssim.errors import SyssimError, SyssimWarning, unknown_name
+
+_HOOKS = {
+    "model": "syssim_models",
+    "mass relation": "syssim_mass_relations",
+    "statistic": "syssim_statistics",
+    "survey": "syssim_datasets",
+}
+
+
+class Registry:
+    """The offers of some plugins. One that fails is named in a warning, and the others still work.
+
+    Parameters
+    ----------
+    plugins
+        For each plugin's name, a function that loads it.
+    """
+
+    def __init__(self, plugins: Mapping[str, Callable[[], object]]) -> None:
+        self._manager = pluggy.PluginManager("syssim")
+        self._manager.add_hookspecs(hooks)
+        self._offers: dict[str, dict[str, tuple[str, Callable[[], Any]]]] = {}
+        self._built: dict[tuple[str, str], Any] = {}
+        self._lock = threading.RLock()
+        self._manager.register(builtin, "syssim")
+        for name, load in plugins.items():
+            with _contained(name):
+                self.register(load(), name)
+
+    def register(self, plugin: object, name: str) -> None:
+        """Add a plugin that is not installed, such as a module or a class in a notebook."""
+        if self._manager.has_plugin(name):
+            raise SyssimError(f"A plugin named {name!r} is already registered.")
+        try:
+            self._manager.register(plugin, name)
+            self._manager.check_pending()
+        except pluggy.PluginValidationError:
+            self._manager.unregister(plugin)
+            raise
+        self._offers.clear()
+
+    def names(self, kind: str) -> list[str]:
+        """List what is offered of one kind: ``model``, ``mass relation``, ``statistic`` or ``survey``."""
+        return sorted(self._gather(kind))
+
+    def get(self, kind: str, name: str) -> Any:
+        """Return an offer, building it on first use."""
+        with self._lock:
+            offers = self._gather(kind)
+            if not isinstance(name, str) or name not in offers:
+                raise unknown_name(kind, name, offers)
+            if (kind, name) not in self._built:
+                plugin, build = offers[name]
+                try:
+                    self._built[kind, name] = build()
+                except Exception as error:
+                    raise SyssimError(f"Plugin {plugin!r} could not build the {kind} {name!r}: {error!r}") from error
+            return self._built[kind, name]
+
+    def add_commands(self, app: Any) -> None:
+        """Let each plugin add its commands to a Typer application."""
+        for implementation in self._manager.hook.syssim_commands.get_hookimpls():
+            with _contained(implementation.plugin_name):
+                implementation.function(app)
+
+    def _gather(self, kind: str) -> dict[str, tuple[str, Callable[[], Any]]]:
+        if kind not in self._offers:
+            offers: dict[str, tuple[str, Callable[[], Any]]] = {}
+            for implementation in getattr(self._manager.hook, _HOOKS[kind]).get_hookimpls():
+                plugin = implementation.plugin_name
+                with _contained(plugin):
+                    for name, build in implementation.function().items():
+                        owner, _ = offers.setdefault(name, (plugin, build))
+                        if owner != plugin:
+                            clash = f"Plugin {plugin!r} offers the {kind} {name!r}, but that of {owner!r} is used."
+                            warnings.warn(clash, SyssimWarning, stacklevel=2)
+            self._offers[kind] = offers
+        return self._offers[kind]
+
+
+@contextlib.contextmanager
+def _contained(plugin: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # A stranger's code can raise anything.
+        warnings.warn(f"Plugin {plugin!r} failed and is skipped: {error!r}", SyssimWarning, stacklevel=3)
+
+
+@functools.cache
+def installed() -> Registry:
+    """Return the registry of the plugins in the ``syssim`` entry-point group."""
+    points = sorted(importlib.metadata.entry_points(group="syssim"), key=lambda point: point.name)
+    return Registry({point.name: point.load for point in points})

@@ -1,0 +1,153 @@
+"""Catalogues: every planet of a draw, and the detections of a draw or of a real survey."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from syssim.errors import unknown_name
+from syssim.kernels.streams import Flags, Floats, Indices
+from syssim.population import Model, Window
+
+if TYPE_CHECKING:
+    from syssim.survey.survey import Survey
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class _PlanetTable:
+    """Columns of planets sorted by system and period, and where they came from.
+
+    Attributes
+    ----------
+    model
+        None for real detections, and for a stored catalogue whose model cannot be rebuilt.
+    seed, parameters
+        Those of the draw.
+    labels
+        For columns that hold category numbers, their names.
+    """
+
+    columns: Mapping[str, NDArray[Any]]
+    survey: Survey
+    model: Model | None = None
+    seed: int | None = None
+    parameters: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    labels: Mapping[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
+
+    @functools.cached_property
+    def planets(self) -> pd.DataFrame:
+        """One row per planet."""
+        named = {n: pd.Categorical.from_codes(self.columns[n], names) for n, names in self.labels.items()}
+        # Detections feed cached statistics, so edits to their frame must not reach the arrays.
+        return pd.DataFrame({**self.columns, **named}, copy=isinstance(self, Observed))
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        """Return a column as an array, without building the DataFrame."""
+        if column not in self.columns:
+            raise unknown_name("column", column, self.columns)
+        return self.columns[column]
+
+    def __len__(self) -> int:
+        return len(self.columns["period"])
+
+    def star(self, column: str) -> Floats:
+        """Return a column of the star table, with one value per planet."""
+        return self.survey.column(column).take(self.columns["star"])
+
+    @functools.cached_property
+    def pairs(self) -> tuple[Indices, Indices]:
+        """The rows of the inner and of the outer planet of each adjacent pair."""
+        system = self.columns["system"]
+        inner = (system[1:] == system[:-1]).nonzero()[0]
+        return inner, inner + 1
+
+    def ratio(self, column: str) -> Floats:
+        """Return outer over inner for each adjacent pair."""
+        inner, outer = self.pairs
+        return self[column].take(outer) / self[column].take(inner)
+
+    @property
+    def multiplicities(self) -> Indices:
+        """The number of planets in each system that has any, in order."""
+        system = self.columns["system"]
+        edges = np.ones(len(system) + 1, bool)
+        edges[1:-1] = system[1:] != system[:-1]
+        starts = edges.nonzero()[0]
+        return starts[1:] - starts[:-1]
+
+    def __repr__(self) -> str:
+        origin = f" of {self.model.name!r}" if self.model else ""
+        seed = "" if self.seed is None else f", seed {self.seed}"
+        return f"<{type(self).__name__}{origin}: {len(self):,} planets, {len(self.survey):,} stars{seed}>"
+
+    def _repr_html_(self) -> str:
+        caption = repr(self).strip("<>").replace("&", "&amp;").replace("<", "&lt;")
+        return f"<p>{caption}</p>{self.planets.to_html(max_rows=10)}"
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class Observed(_PlanetTable):
+    """Detected planets as measured: ``period`` (days), ``depth`` (ppm), ``duration`` (hours), ``radius`` (Earth).
+
+    Attributes
+    ----------
+    sample
+        Which of the survey's samples of stars these are the detections of.
+    """
+
+    sample: str = "all"
+    memo: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False)
+
+    @property
+    def n_stars(self) -> int:
+        """The number of stars searched."""
+        return self.survey.sample_sizes[self.sample]
+
+    def of_sample(self, sample: str) -> Observed:
+        """Return the detections around ``all``, ``bluer`` or ``redder`` stars."""
+        if sample == self.sample:
+            return self
+        if sample not in self.memo:
+            if sample not in self.survey.samples:
+                raise unknown_name("sample of stars", sample, self.survey.samples)
+            self.memo[sample] = self._where(self.survey.samples[sample].take(self["star"]), sample)
+        return self.memo[sample]
+
+    def within(self, window: Window) -> Observed:
+        """Return the detections inside a selection window. An unknown impact parameter passes."""
+        if window not in self.memo:
+            keep = ~(self["impact"] > window.max_impact) if "impact" in self.columns else np.ones(len(self), bool)
+            for name, (low, high) in (("period", window.period), ("radius", window.radius)):
+                keep &= (self[name] >= low) & (self[name] <= high)
+            self.memo[window] = None if keep.all() else self._where(keep, self.sample)
+        return self if self.memo[window] is None else self.memo[window]
+
+    def _where(self, keep: Flags, sample: str) -> Observed:
+        rows = keep.nonzero()[0]
+        columns = {name: values.take(rows) for name, values in self.columns.items()}
+        return Observed(columns, self.survey, self.model, self.seed, self.parameters, self.labels, sample)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"memo": {}}
+
+
+@dataclasses.dataclass(eq=False, repr=False, kw_only=True)
+class Catalog(_PlanetTable):
+    """Every planet of one draw, with its true properties.
+
+    Attributes
+    ----------
+    observed
+        The detections.
+    report
+        Counts from the draw, such as ``clusters_dropped_share`` and ``planets_inside_star``.
+    """
+
+    observed: Observed
+    report: Mapping[str, float] = dataclasses.field(default_factory=dict)

@@ -1,0 +1,79 @@
+"""Read a survey's detected planets and match them to its stars."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from syssim.errors import InputError
+from syssim.kernels.constants import EARTH_RADIUS
+from syssim.kernels.detection import FULL_DEPTH
+from syssim.kernels.streams import Indices
+from syssim.tables import Column, Table, TableSource, read_table
+
+_PERIOD = Column(("period", "koi_period", "pl_orbper"), 0.01, 1e6, "days")
+_DEPTH = Column(("depth", "koi_depth"), 0.5, FULL_DEPTH, "ppm")
+_RADIUS = Column(("radius", "koi_prad", "pl_rade"), 0.05, 1e4, "Earth radii")
+_DURATION = Column(("duration", "koi_duration", "pl_trandur"), 0, 1e4, "hours")
+_IMPACT = Column(("impact", "koi_impact", "pl_imppar"), -2, 1e3)
+_IDENTIFIERS = ("kepid", "tic_id", "ticid", "source_id", "hostname", "star_id", "id")
+
+
+def read_planets(source: TableSource, stars: Table) -> tuple[dict[str, NDArray[Any]], list[str]]:
+    """Return the columns of an observed catalogue, sorted, and notes on the rows left out."""
+    expect = [*_PERIOD.names, *_DEPTH.names, *_RADIUS.names, *_DURATION.names, *_IDENTIFIERS, "star"]
+    table = read_table(source, expect=expect, what="The planet table")
+    notes = []
+    if label := table.find("koi_pdisposition", "koi_disposition"):
+        false = table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy()
+        table = table.subset(~false)
+        notes += [f"{false.sum():,} false positives were left out of the planets."] if false.any() else []
+    star = _host_rows(table, stars)
+    if (strangers := star < 0).any():
+        if strangers.all():
+            raise InputError(f"{table.source}: no host is in the star table; the first is at {table.place(0)}.")
+        notes.append(f"{strangers.sum():,} planets were left out because their hosts are not in the star table.")
+        table, star = table.subset(~strangers), star[~strangers]
+
+    table.require(*_DEPTH.names, *_RADIUS.names)
+    star_radius = stars.frame["radius"].to_numpy()[star] / EARTH_RADIUS
+    if table.find(*_DEPTH.names):
+        depth = table.numbers(_DEPTH)
+        radius = star_radius * np.sqrt(depth / FULL_DEPTH)
+    else:
+        radius = table.numbers(_RADIUS)
+        depth = FULL_DEPTH * (radius / star_radius) ** 2
+    duration = table.numbers(_DURATION) if table.find(*_DURATION.names) else np.full(len(star), np.nan)
+    period = table.numbers(_PERIOD)
+    repeated = pd.DataFrame({"star": star, "period": period}).duplicated().to_numpy()
+    table.refuse(table.require(*_PERIOD.names), repeated, "each planet once, but this host has that period twice")
+    columns = {"system": star, "star": star, "period": period, "depth": depth, "duration": duration, "radius": radius}
+    if table.find(*_IMPACT.names):
+        columns["impact"] = np.abs(table.numbers(_IMPACT, missing_ok=True))
+    if label := table.find("name", "kepoi_name", "pl_name"):
+        columns["name"] = table.frame[label].to_numpy(dtype=object)
+    order = np.lexsort((period, star))
+    return {name: values[order] for name, values in columns.items()}, notes
+
+
+def _host_rows(planets: Table, stars: Table) -> Indices:
+    """Return each planet's row of the star table, or -1, by a shared identifier or else by ``star``."""
+    for name in (*_IDENTIFIERS, "star"):
+        if (ours := stars.find(name)) and (theirs := planets.find(name)):
+            known, wanted = _identifiers(stars.frame[ours]), _identifiers(planets.frame[theirs])
+            stars.refuse(ours, known.duplicated().to_numpy(), "each star once")
+            planets.refuse(theirs, wanted.isna().to_numpy(), "the host's identifier")
+            return pd.Index(known).get_indexer(wanted).astype(np.int64)
+    if not planets.find("star"):
+        raise InputError(
+            f"{planets.source} needs a column 'star' with the host's row of the star table, from 0, or one of "
+            f"{', '.join(_IDENTIFIERS)} that the star table has too."
+        )
+    rows = planets.numbers(Column(("star",), 0, len(stars.frame) - 1, "(rows of the star table)"))
+    planets.refuse(planets.require("star"), rows != np.floor(rows), "whole numbers")
+    return rows.astype(np.int64)
+
+
+def _identifiers(cells: pd.Series) -> pd.Series:
+    return cells.convert_dtypes().astype("string").str.casefold()

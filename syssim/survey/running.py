@@ -1,0 +1,112 @@
+"""Run a population's stages over a survey's stars, batch by batch."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from syssim.errors import InputError, StageError, SyssimWarning, describe_range
+from syssim.kernels.streams import Indices
+from syssim.population import Batch, Model, Population, Screen, Stage
+from syssim.survey.catalog import Catalog, Observed
+from syssim.survey.observing import Columns, Transits
+from syssim.survey.screening import drop_hopeless
+from syssim.survey.survey import Survey
+from syssim.survey.threads import count_threads, map_threads
+
+_BATCH_ROWS = 150_000
+"""Planets drawn at a time: enough to hide Python's overhead, few enough to stay in cache."""
+_LEAST_SHARED_ROWS = 20_000
+
+
+class Piece(NamedTuple):
+    """One batch's share of a catalogue. `planets` is None when only detections were asked for."""
+
+    observed: Columns
+    planets: Columns | None
+    tallies: Counter[str]
+
+
+def draw_systems(
+    model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, *, everything: bool
+) -> Piece:
+    """Draw the numbered systems around given rows of the star table, and observe them.
+
+    Unless `everything` is set, systems that cannot yield a detection are dropped along the way.
+    """
+    batch = Batch(model, survey.column, seed, systems, stars)
+    for batch.position, stage in enumerate(model.stages):
+        if isinstance(stage, Screen) and not everything:
+            drop_hopeless(model, survey, batch)
+        batch.stage = stage
+        stage.run(batch)
+        if not type(stage).__module__.startswith("syssim."):
+            _check_output(stage, batch)
+    batch.sort_planets()
+    sky = Transits(batch, survey, model.selection)
+    return Piece(sky.observed(tuple(model.labels)), sky.everything() if everything else None, batch.tallies)
+
+
+def _check_output(stage: Stage, batch: Batch) -> None:
+    """Keep a plugin's NaN or impossible values away from the kernels."""
+    limits = Population.required | {f"planet.{name}": (0, len(names) - 1) for name, names in stage.labels.items()}
+    for column in stage.writes:
+        if column not in batch:
+            raise StageError(f"Stage {stage.name!r} lists {column!r} in `writes` but did not write it.")
+        if column in limits and len(values := batch[column]):
+            low, high = limits[column]
+            if not low <= values.min() <= values.max() <= high:
+                bad = values[np.argmin((values >= low) & (values <= high))]
+                raise StageError(f"Stage {stage.name!r} wrote {bad} to {column!r}; accepted: {describe_range(low, high)}.")
+
+
+def assemble(model: Model, survey: Survey, seed: int, pieces: Sequence[Piece]) -> Catalog | Observed:
+    """Join pieces, in the order of their systems, into a catalogue or its detections alone."""
+    origin = (survey, model, seed, dict(model.values), model.labels)
+    observed = Observed(_join([piece.observed for piece in pieces]), *origin)
+    planets = [piece.planets for piece in pieces if piece.planets is not None]
+    if not planets:
+        return observed
+    report: dict[str, float] = {name: sum(piece.tallies[name] for piece in pieces) for name in pieces[0].tallies}
+    if "clusters_attempted" in report:
+        report["clusters_dropped_share"] = report["clusters_dropped"] / max(report["clusters_attempted"], 1)
+    return Catalog(_join(planets), *origin, observed=observed, report=report)
+
+
+def _join(parts: list[Columns]) -> Columns:
+    """Concatenate, freeing each column's parts on the way."""
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def check_stars(population: Population, survey: Survey) -> None:
+    """Refuse stars that a population cannot run on, and warn once of those that a rule holds."""
+    for name, value in population.overrides.items():
+        if isinstance(value, np.ndarray) and len(value) != len(survey):
+            raise InputError(f"Parameter {name!r} has {len(value):,} values, but there are {len(survey):,} stars.")
+    for rule in population.rules.values():
+        for column, (low, high) in rule.columns.items():
+            if (key := ("held", column, low, high)) not in survey.memo:
+                values = survey.column(column)
+                survey.memo[key] = outside = np.count_nonzero((values < low) | (values > high))
+                if outside:
+                    note = f"{outside:,} stars have a {column} outside {low:g} to {high:g}"
+                    warnings.warn(f"{note}; trends are held at the nearest end.", SyssimWarning, stacklevel=4)
+
+
+def run(model: Model, survey: Survey, seed: int, threads: int | None, *, everything: bool) -> Catalog | Observed:
+    """Draw one system for each star. The result does not depend on `threads`."""
+    check_stars(model, survey)
+    rows = len(survey) * math.prod(stage.growth(model.values) for stage in model.stages)
+    workers = min(count_threads(threads), math.ceil(rows / _LEAST_SHARED_ROWS)) or 1
+    batches = min(workers * math.ceil(rows / _BATCH_ROWS / workers), len(survey)) or 1
+
+    def draw(number: int) -> Piece:
+        stars = np.arange(len(survey) * number // batches, len(survey) * (number + 1) // batches)
+        return draw_systems(model, survey, seed, stars, stars, everything=everything)
+
+    return assemble(model, survey, seed, map_threads(draw, range(batches), workers))

@@ -1,0 +1,7 @@
+"""The one reader for users' tables, and the writer for ours."""
+
+from syssim.tables.reading import MAX_ROWS, TableSource, read_table
+from syssim.tables.table import Column, Table
+from syssim.tables.writing import atomic_path, write_table
+
+__all__ = ["MAX_ROWS", "Column", "Table", "TableSource", "atomic_path", "read_table", "write_table"]

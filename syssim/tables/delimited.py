@@ -1,0 +1,125 @@
+"""Delimited text as people save it: any usual separator, a title above the header, decimal commas."""
+
+import csv
+import itertools
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from syssim.errors import InputError
+from syssim.tables.table import Table, plain_name
+
+_SPACES = r"\s+"
+_SEPARATORS = (",", "\t", ";", "|", _SPACES)
+_HEADER_LINES = 2000
+_LINE_LENGTH = 100_000
+_NUMBER = r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?"
+_COMMA_DECIMAL = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
+_GROUPED = r"[-+]?[1-9]\d{0,2},\d{3}"
+
+
+def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> Table:
+    """Read at most `most_rows` rows under the line that best looks like the header."""
+    with path.open(encoding="utf-8-sig") as file:
+        lines = list(itertools.islice(iter(lambda: file.readline(_LINE_LENGTH), ""), _HEADER_LINES))
+        header, separator, labels = _find_header(lines, name, expect)
+        file.seek(0)
+        for _ in range(header + 1):
+            file.readline(_LINE_LENGTH)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            try:
+                frame = pd.read_csv(
+                    file,
+                    sep=separator,
+                    names=range(len(labels) + 1),  # One spare, for a separator that ends each line.
+                    index_col=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    low_memory=False,
+                    nrows=most_rows,
+                )
+            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+                raise InputError(
+                    f"{name} has rows that do not fit the {len(labels)} columns of its header, or an open "
+                    f"quote. Counting from the line after line {header + 1}: {str(error).strip()}"
+                ) from error
+    frame.index += header + 2
+    spare = frame.pop(len(labels)).dropna()
+    if len(spare):
+        raise InputError(
+            f"{name}, line {spare.index[0]}, has more values than the {len(labels)} columns of its header."
+        )
+    for position in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[position] = _tidy_text(frame[position])
+    repeats = (frame.astype(object) == labels).all(axis="columns") if frame.select_dtypes("number").empty else []
+    frame = frame[~repeats] if any(repeats) else frame
+    _read_numbers(frame, labels, name)
+    frame.columns = [label or f"Unnamed: {position}" for position, label in enumerate(labels)]
+    return Table(frame, name, frame.index, "line", tuple(line.rstrip("\n") for line in lines[:header]))
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == _SPACES:
+        return [field.strip('"') for field in line.split()]
+    return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, str, list[str]]:
+    """Return the header's position, the separator and the labels.
+
+    The header is the first line with the most expected names. A ``#`` line, or words between
+    spaces, count only if the line below has as many fields, since titles and notes name columns too.
+    """
+    filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\n,;|"')]
+    if not filled:
+        raise InputError(f"{name} is empty.")
+    best: tuple[tuple[int, bool, int], int, str, list[str]] | None = None
+    for (number, line), (_, below) in itertools.pairwise([*filled, (0, "")]):
+        remark = line.lstrip('"').startswith("#")
+        if remark and below.lstrip('"').startswith("#"):
+            continue
+        for separator in _SEPARATORS:
+            labels = _split(line.lstrip("#"), separator)
+            aligned = not below or len(_split(below, separator)) == len(labels)
+            if (remark or separator == _SPACES) and not aligned:
+                continue
+            matches = len(expect.intersection(map(plain_name, labels)))
+            score = (matches, not remark, separator != _SPACES and aligned and len(labels) > 1)
+            if best is None or score > best[0]:
+                best = (score, number, separator, labels)
+    if best is None:
+        raise InputError(f"{name} has no header line that names its columns.")
+    _, number, separator, labels = best
+    while len(labels) > 1 and not labels[-1]:
+        labels.pop()
+    return number, separator, labels
+
+
+def _tidy_text(cells: pd.Series) -> pd.Series:
+    """Strip padding, and the apostrophe that `write_table` puts before a formula."""
+    text = cells.astype("string").str.strip().str.replace(r"^'(?=[-=+@])", "", regex=True)
+    return text.mask(text.isin(["", "--"]))
+
+
+def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str) -> None:
+    """Convert the text columns that hold only numbers, with decimal commas or true minus signs."""
+    numeric = {}
+    for position in frame.select_dtypes("string"):
+        text = frame[position].dropna().str.replace("−", "-")
+        if text.str.fullmatch(_NUMBER).all():
+            numeric[position] = text
+    decimal_commas = any(
+        (text.str.fullmatch(_COMMA_DECIMAL) & ~text.str.fullmatch(_GROUPED)).any() for text in numeric.values()
+    )
+    for position, text in numeric.items():
+        commas = text[text.str.contains(",")]
+        if len(commas) and not (decimal_commas and commas.str.fullmatch(_COMMA_DECIMAL).all()):
+            raise InputError(
+                f"{name}, line {commas.index[0]}, column {labels[position]!r}: the comma in "
+                f"{commas.iloc[0]!r} may mark decimals or thousands. Write numbers without a thousands mark."
+            )
+        plain = text.str.replace(",", ".")
+        if plain.str.count(r"\.").le(1).all():
+            frame[position] = plain.astype(object).astype(float)

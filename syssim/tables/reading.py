@@ -1,0 +1,89 @@
+"""Open a table in any of the formats that astronomers keep them in."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from syssim.errors import InputError
+from syssim.tables.delimited import read_delimited
+from syssim.tables.table import Table, plain_name
+
+TableSource = str | os.PathLike[str] | pd.DataFrame
+
+MAX_ROWS = 20_000_000
+MAX_BYTES = 4 * 2**30
+
+_ASTROPY_FORMATS = {
+    ".ecsv": "ascii.ecsv",
+    ".tbl": "ascii.ipac",
+    ".ipac": "ascii.ipac",
+    ".vot": "votable",
+    ".votable": "votable",
+    ".xml": "votable",
+    ".fits": "fits",
+    ".fit": "fits",
+}
+
+
+def read_table(source: TableSource, *, expect: Iterable[str] = (), what: str = "The table") -> Table:
+    """Read a file, or wrap a DataFrame or an astropy table.
+
+    Parameters
+    ----------
+    source
+        The suffix picks the format: ``.parquet``, ``.ecsv``, ``.tbl`` or ``.ipac``, ``.vot``,
+        ``.votable`` or ``.xml``, ``.fits`` or ``.fit``. Anything else is delimited UTF-8 text.
+    expect
+        Column names that the table may have. In a text file they tell the header from a title.
+    what
+        What to call the table in messages.
+    """
+    if not isinstance(source, str | os.PathLike):
+        frame = source.to_pandas() if hasattr(source, "to_pandas") else source
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"{what} is a {type(source).__name__}; give a path or a DataFrame.")
+        return _without_empty_rows(Table(frame, what, frame.index))
+    path = Path(source).expanduser()
+    name = f"{what} {path}"
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**30} GB.")
+        table = _read_file(path, name, {plain_name(column) for column in expect})
+    except InputError:
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name} is not UTF-8 text ({error.reason}); save it as CSV in UTF-8.") from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from error
+    return _without_empty_rows(table)
+
+
+def _read_file(path: Path, name: str, expect: set[str]) -> Table:
+    suffix = path.suffix.lower()
+    if suffix in (".parquet", ".pq"):
+        import pyarrow.parquet
+
+        _check_rows(name, pyarrow.parquet.read_metadata(path).num_rows)
+        frame = pd.read_parquet(path)
+    elif suffix in _ASTROPY_FORMATS:
+        import astropy.table
+
+        options = {"use_names_over_ids": True} if _ASTROPY_FORMATS[suffix] == "votable" else {}
+        loaded = astropy.table.Table.read(path, format=_ASTROPY_FORMATS[suffix], **options)
+        loaded.convert_bytestring_to_unicode()
+        frame = loaded[[label for label in loaded.colnames if loaded[label].ndim == 1]].to_pandas()
+    else:
+        return read_delimited(path, name, expect, MAX_ROWS + 1)
+    return Table(frame, name, pd.RangeIndex(1, len(frame) + 1))
+
+
+def _check_rows(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has more rows than the limit of {MAX_ROWS:,}.")
+
+
+def _without_empty_rows(table: Table) -> Table:
+    _check_rows(table.source, len(table.frame))
+    return table.subset(table.frame.notna().any(axis="columns").to_numpy())
