@@ -9,9 +9,18 @@ from syssim_color.trends import linear, stepped
 def _without_trend() -> Model:
     """Return the clustered model at the medians of ``color-fraction``, which three others share."""
     return clustered().with_values(
-        high_inclination_fraction=0.43, host_fraction=0.6, cluster_rate=math.exp(0.18), planet_rate=math.exp(1.17),
-        period_index=0.64, radius_index_small=-1.35, radius_index_large=-4.69, eccentricity_scale=0.022,
-        inclination_scale_high=46, inclination_scale_low=1.14, radius_scatter=0.33, period_scatter=0.2,
+        high_inclination_fraction=0.43,
+        host_fraction=0.6,
+        cluster_rate=math.exp(0.18),
+        planet_rate=math.exp(1.17),
+        period_index=0.64,
+        radius_index_small=-1.35,
+        radius_index_large=-4.69,
+        eccentricity_scale=0.022,
+        inclination_scale_high=46,
+        inclination_scale_low=1.14,
+        radius_scatter=0.33,
+        period_scatter=0.2,
     )
 
 
@@ -25,9 +34,18 @@ def color_fraction() -> Model:
 def color_period() -> Model:
     """Return the model whose period index is linear in colour."""
     model = clustered().with_values(
-        high_inclination_fraction=0.45, host_fraction=0.55, cluster_rate=2.47, planet_rate=2.23, period_index=0.71,
-        radius_index_small=-1.37, radius_index_large=-4.55, eccentricity_scale=0.021, inclination_scale_high=43,
-        inclination_scale_low=1.13, radius_scatter=0.31, period_scatter=0.2,
+        high_inclination_fraction=0.45,
+        host_fraction=0.55,
+        cluster_rate=2.47,
+        planet_rate=2.23,
+        period_index=0.71,
+        radius_index_small=-1.37,
+        radius_index_large=-4.55,
+        eccentricity_scale=0.021,
+        inclination_scale_high=43,
+        inclination_scale_low=1.13,
+        radius_scatter=0.31,
+        period_scatter=0.2,
     )
     model = linear(model, "period_index", slope=-1.29).with_priors(
         Uniform("period_index", -0.8, 2, (-2, 2), 1), Uniform("period_index_slope", -2, 0, (-2, 2), 1)

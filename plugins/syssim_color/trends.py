@@ -45,7 +45,9 @@ class Stepped(Rule):
         self.column, self.edge = column, edge
         self.columns = {column: _EVERYTHING}
         self.parameters = tuple(
-            dataclasses.replace(base, name=f"{base.name}_{suffix}", description=f"{base.description}, {column} {side} {edge:g}")
+            dataclasses.replace(
+                base, name=f"{base.name}_{suffix}", description=f"{base.description}, {column} {side} {edge:g}"
+            )
             for suffix, side in zip(suffixes, ("under", "from"), strict=True)
         )
 

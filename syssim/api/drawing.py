@@ -22,7 +22,9 @@ def simulate(
         By default all cores.
     """
     model = lookup.model(model)
-    return cast(Catalog, run(model, lookup.find_survey(survey, model), lookup.choose_seed(seed), threads, everything=True))
+    return cast(
+        Catalog, run(model, lookup.find_survey(survey, model), lookup.choose_seed(seed), threads, everything=True)
+    )
 
 
 def observe(
@@ -30,4 +32,6 @@ def observe(
 ) -> Observed:
     """Return exactly ``simulate(...).observed``, sooner, by skipping systems that cannot be detected."""
     model = lookup.model(model)
-    return cast(Observed, run(model, lookup.find_survey(survey, model), lookup.choose_seed(seed), threads, everything=False))
+    return cast(
+        Observed, run(model, lookup.find_survey(survey, model), lookup.choose_seed(seed), threads, everything=False)
+    )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from syssim.errors import InputError, unknown_name
 from syssim.kernels.orbits import near_resonance
@@ -91,6 +92,17 @@ def duration_over_circular(observed: Observed) -> Floats:
     return observed["duration"] / circular
 
 
+def multiplicity_table(simulated: Observed, real: Observed | None) -> pd.DataFrame:
+    """Return the systems with 1 to 5+ detections, and the planets, for each sample of stars."""
+    columns = {}
+    for sample in simulated.survey.samples:
+        for origin, observed in (("model", simulated), ("real", real)):
+            if observed is not None and sample in observed.survey.samples:
+                part = observed.of_sample(sample)
+                columns[origin if sample == "all" else f"{sample} {origin}"] = [*_multiplicity(part), len(part)]
+    return pd.DataFrame(columns, pd.Index(["1", "2", "3", "4", "5+", "planets"], name="detected"))
+
+
 STATISTICS = (
     Statistic("rate", _rate, "number", "Planets per star"),
     Statistic("multiplicity", _multiplicity, "counts", "Detected planets per system"),
@@ -100,6 +112,8 @@ STATISTICS = (
     Statistic("depth_ratio", functools.partial(_ratio, "depth"), label="Depth ratio", log=True),
     Statistic("duration", functools.partial(_column, "duration"), label="Duration (hours)"),
     Statistic("duration_ratio_resonant", functools.partial(_duration_ratio, True), label="ξ near resonance", log=True),
-    Statistic("duration_ratio_other", functools.partial(_duration_ratio, False), label="ξ away from resonance", log=True),
+    Statistic(
+        "duration_ratio_other", functools.partial(_duration_ratio, False), label="ξ away from resonance", log=True
+    ),
     Statistic("duration_over_circular", duration_over_circular, label="Duration over circular duration"),
 )

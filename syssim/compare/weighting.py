@@ -46,7 +46,9 @@ def default_weights(
     if missing:
         assert model.calibration is not None
         source = model.calibration
-        standard = model.derive(stages=source.stages, overrides=source.overrides, rules=source.rules, window=model.selection)
+        standard = model.derive(
+            stages=source.stages, overrides=source.overrides, rules=source.rules, window=model.selection
+        )
         computed = compute_weights(standard, survey, missing, metric, 100, 0, threads)
         known.update({term: computed[term.name] for term in missing})
     return {term.name: published.get(term.name) or known[term] for term in terms}

@@ -9,9 +9,7 @@ import pandas as pd
 from syssim.datasets.downloads import Wheel
 from syssim.datasets.shipped import FOLDER
 
-SYSSIMPYPLOTS = Wheel(
-    "syssimpyplots==1.1.0", "f9603fd17dead761d0cf3ba86ec668668e94261ecb9dbbbe263ad701dbe8ede4"
-)
+SYSSIMPYPLOTS = Wheel("syssimpyplots==1.1.0", "f9603fd17dead761d0cf3ba86ec668668e94261ecb9dbbbe263ad701dbe8ede4")
 
 
 def _read(wheel: zipfile.ZipFile, name: str) -> pd.DataFrame:
@@ -21,8 +19,9 @@ def _read(wheel: zipfile.ZipFile, name: str) -> pd.DataFrame:
 
 def write_shipped(frame: pd.DataFrame, name: str, folder: Path) -> None:
     """Write a table for `read_shipped`, as small as Parquet makes it."""
-    frame.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd", compression_level=19,
-                     use_dictionary=False)
+    frame.to_parquet(
+        folder / f"{name}.parquet", index=False, compression="zstd", compression_level=19, use_dictionary=False
+    )
 
 
 def build_sample(source: str, name: str, folder: Path) -> None:

@@ -69,9 +69,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 def device(function: Callable[..., Any]) -> Any:
     """Compile a helper that only kernels call. It is inlined, so their loops can vectorise."""
-    return numba.njit(error_model="numpy", forceinline=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)(
-        function
-    )
+    return numba.njit(error_model="numpy", forceinline=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)(function)
 
 
 class _CompileNotice(event.Listener):

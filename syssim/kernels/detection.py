@@ -77,14 +77,19 @@ def _enough_transits(chances: int, duty: float, needed: int) -> float:
 
 @kernel
 def transit_signals(
-    detector: Detector, star: Indices, period: Floats, radius: Floats, impact: Floats, eccentricity: Floats,
+    detector: Detector,
+    star: Indices,
+    period: Floats,
+    radius: Floats,
+    impact: Floats,
+    eccentricity: Floats,
     distance: Floats,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the depth (ppm), duration, MES and detection probability of transiting planets.
 
     `distance` is ϱ, the star-planet distance at transit over the semi-major axis.
     """
-    stars, knots, table, rows = detector.stars, detector.cdpp_durations, detector.cdpp_table, detector.efficiency_rows
+    stars, knots, table, rows = (detector.stars, detector.cdpp_durations, detector.cdpp_table, detector.efficiency_rows)
     steps, shortest, efficiency = detector.period_steps, detector.shortest_durations, detector.efficiency
     count = len(star)
     depth, duration, mes, chance = np.empty(count), np.empty(count), np.empty(count), np.empty(count)

@@ -20,9 +20,7 @@ def polynomial(coefficients: Iterable[float]) -> Any:
     def evaluate(_: Any, x: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             kind = args[0].type
-            multiply_add = builder.module.declare_intrinsic(
-                "llvm.fmuladd", [kind], ir.FunctionType(kind, [kind] * 3)
-            )
+            multiply_add = builder.module.declare_intrinsic("llvm.fmuladd", [kind], ir.FunctionType(kind, [kind] * 3))
             total = kind(highest)
             for coefficient in others:
                 total = builder.call(multiply_add, [total, args[0], kind(coefficient)])
@@ -44,8 +42,25 @@ def reinterpret(_: Any, value: Any, target: Any) -> Any:
 
 
 @intrinsic
-def lanes_outside(_: Any, values: Any, first: Any, second: Any, low: Any, high: Any) -> Any:
-    """Return a mask whose bit t says that ``values[first + t] - values[second + t]`` is not in (low, high).
+def scramble(_: Any, counter: Any) -> Any:
+    """Hash the low 32 bits of a counter, with the constants of MurmurHash3's finaliser.
+
+    Numba widens all integer arithmetic to 64 bits, which would halve the lanes of a vector.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = cgutils.int32_t
+        state = builder.mul(builder.trunc(args[0], word), word(0x9E3779B9))
+        for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+            state = builder.mul(builder.xor(state, builder.lshr(state, word(shift))), word(factor))
+        return state
+
+    return types.int32(types.int64), generate
+
+
+@intrinsic
+def lanes_outside(_: Any, values: Any, first: Any, second: Any, centre: Any, reach: Any) -> Any:
+    """Return a mask of the t for which ``abs(values[first + t] - values[second + t] - centre) >= reach``.
 
     `values` is a contiguous float32 array. This is one vector comparison, which LLVM does not
     find by itself in a loop as short as `LANES`.
@@ -64,10 +79,11 @@ def lanes_outside(_: Any, values: Any, first: Any, second: Any, low: Any, high: 
             return builder.shuffle_vector(single, single, zeros)
 
         difference = builder.fsub(load(args[1]), load(args[2]))
-        outside = builder.or_(
-            builder.fcmp_ordered("<=", difference, repeat(args[3])),
-            builder.fcmp_ordered(">=", difference, repeat(args[4])),
+        offset = builder.fsub(difference, repeat(args[3]))
+        magnitude = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector]), f"llvm.fabs.v{LANES}f32"
         )
+        outside = builder.fcmp_ordered(">=", builder.call(magnitude, [offset]), repeat(args[4]))
         return builder.zext(builder.bitcast(outside, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(values, types.intp, types.intp, types.float32, types.float32), generate
@@ -83,7 +99,7 @@ def first_lane(_: Any, mask: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-def at(values: Any, index: int) -> Any:
+def at(values: Any, index: Any) -> Any:
     """Return ``values[index]``, or `values` itself if it is one number; settled when compiling."""
     raise NotImplementedError("at() exists only inside kernels")
 

@@ -15,11 +15,12 @@ from syssim.kernels.constants import EARTH_MASS
 from syssim.kernels.draws import Values, power_integral, power_inverse
 from syssim.kernels.elementary import central_quantile, exp, log, normal_cdf
 from syssim.kernels.intrinsics import LANES, at, first_lane, lanes_outside
+from syssim.kernels.links import run_starts
 from syssim.kernels.streams import Flags, Floats, Indices, Keys, mix, signed_uniform
 
 Singles = NDArray[np.float32]
 
-_ZERO, _ONE = np.float32(0.0), np.float32(1.0)
+_HALF, _ONE = np.float32(0.5), np.float32(1.0)
 _MARGIN = np.float32(1e-5)
 """Widens each interval by more than float32 can err, so that catalogues pass the rule in float64."""
 
@@ -42,39 +43,36 @@ def _least_spacing(hill: np.float32, inner_eccentricity: np.float32, outer_eccen
 
 @device
 def _forbidden_intervals(pairs: Singles, count: int, separation: float, circular: bool) -> None:
-    """Turn rows of (mass ratio, eccentricity) of planets a and b into the limits on x_a - x_b.
+    """Find the centre and half-width of the interval that x_a - x_b must avoid, for `count` pairs.
 
-    `pairs` holds blocks of 4 × `LANES` values. The limits replace the first half of each block.
+    The rows of `pairs` are the mass ratios of a and b, their eccentricities, and a shift for the
+    centre. The results replace the first two rows.
     """
     factor = np.float32(separation * (0.5 / 3 ** (1 / 3)))
-    for block in range(0, (count + LANES - 1) // LANES * 4 * LANES, 4 * LANES):
-        for lane in range(LANES):
-            first = np.uint64(block + lane)
-            second, third, fourth = first + np.uint64(LANES), first + np.uint64(2 * LANES), first + np.uint64(3 * LANES)
-            mass_a, mass_b = pairs[first], pairs[second]
-            log_mass = log(mass_a + mass_b)
-            hill = factor * exp(log_mass * np.float32(1 / 3))
-            a_inside = _least_spacing(hill, pairs[third], pairs[fourth])
-            a_outside = _least_spacing(hill, pairs[fourth], pairs[third])
-            if circular:
-                overlap = _ONE - np.float32(1.46) * exp(log_mass * np.float32(2 / 7))
-                least = max(a_inside, _MARGIN - np.float32(1.5) * log(max(overlap, np.float32(1e-20))))
-                # Here a³ is proportional to (M + m) P².
-                lean = np.float32(0.5) * log((_ONE + mass_a) / (_ONE + mass_b))
-                a_inside, a_outside = least + lean, least - lean
-            pairs[first], pairs[second] = -a_inside, a_outside
-
-
-@device
-def _slot(pair: int) -> np.uint64:
-    return np.uint64(((pair & -LANES) << 2) + (pair & (LANES - 1)))
+    for pair in range((count + LANES - 1) & -LANES):
+        mass_a, mass_b = pairs[0, pair], pairs[1, pair]
+        log_mass = log(mass_a + mass_b)
+        hill = factor * exp(log_mass * np.float32(1 / 3))
+        a_inside = _least_spacing(hill, pairs[2, pair], pairs[3, pair])
+        a_outside = _least_spacing(hill, pairs[3, pair], pairs[2, pair])
+        if circular:
+            overlap = _ONE - np.float32(1.46) * exp(log_mass * np.float32(2 / 7))
+            least = max(a_inside, _MARGIN - np.float32(1.5) * log(max(overlap, np.float32(1e-20))))
+            lean = _HALF * log((_ONE + mass_a) / (_ONE + mass_b))  # Here a³ goes as (M + m) P².
+            a_inside, a_outside = least + lean, least - lean
+        pairs[0, pair] = pairs[4, pair] + _HALF * (a_outside - a_inside)
+        pairs[1, pair] = _HALF * (a_outside + a_inside)
 
 
 @device
 def _store_pair(pairs: Singles, pair: int, mass_a: float, mass_b: float, ecc_a: float, ecc_b: float) -> None:
-    slot = _slot(pair)
-    pairs[slot], pairs[slot + np.uint64(LANES)] = mass_a, mass_b
-    pairs[slot + np.uint64(2 * LANES)], pairs[slot + np.uint64(3 * LANES)] = ecc_a, ecc_b
+    slot = np.uint64(pair)
+    pairs[0, slot], pairs[1, slot], pairs[2, slot], pairs[3, slot] = mass_a, mass_b, ecc_a, ecc_b
+
+
+@device
+def _pair_table(count: int) -> Singles:
+    return np.zeros((5, (count + 4 * LANES) & -LANES), np.float32)
 
 
 @device
@@ -133,19 +131,22 @@ def relative_periods(
         next_place[size] += 1
 
     offsets, stable = np.zeros(len(mass), np.float32), np.zeros(clusters, np.bool_)
-    pairs = np.zeros(4 * (largest * largest + LANES), np.float32)
+    pairs = _pair_table(largest * largest)
+    inner, outer = np.empty((2, largest * largest), np.uint64)  # The pairs of a cluster, for any size.
+    for a in range(largest):
+        for b in range(a):
+            outer[a * (a - 1) // 2 + b], inner[a * (a - 1) // 2 + b] = a, b
     tried = np.empty(largest * LANES, np.float32)
     limit = np.float32(half_range)
     for c in order:
         first, size = starts[c], starts[c + 1] - starts[c]
-        if size == 1:
-            stable[c] = True
+        if size == 1 or width[c] == 0:
+            stable[c] = size == 1
             continue
-        count = 0
-        for a in range(np.uint64(first + 1), np.uint64(first + size)):
-            for b in range(np.uint64(first), a):
-                _store_pair(pairs, count, mass[a], mass[b], eccentricity[a], eccentricity[b])
-                count += 1
+        count = size * (size - 1) // 2
+        for pair in range(count):
+            i, j = np.uint64(first) + outer[pair], np.uint64(first) + inner[pair]
+            _store_pair(pairs, pair, mass[i], mass[j], eccentricity[i], eccentricity[j])
         _forbidden_intervals(pairs, count, at(separation, c), spacing.circular)
         counter, sigma, inside = np.int64(mix(keys[c] + salt) >> np.uint64(32)), width[c], share[c]
         for tries_left in range(spacing.tries, 0, -LANES):
@@ -154,12 +155,10 @@ def relative_periods(
                     draw = sigma * central_quantile(inside * signed_uniform(counter + lane))
                     tried[np.uint64(a * LANES + lane)] = min(max(draw, -limit), limit)
                 counter += LANES
-            live, pair = _live_lanes(tries_left), 0
-            for a in range(1, size):
-                for b in range(a):
-                    slot = _slot(pair)
-                    live &= lanes_outside(tried, a * LANES, b * LANES, pairs[slot], pairs[slot + np.uint64(LANES)])
-                    pair += 1
+            live = _live_lanes(tries_left)
+            for pair in range(count):
+                a, b = np.int64(outer[pair]) * LANES, np.int64(inner[pair]) * LANES
+                live &= lanes_outside(tried, a, b, pairs[0, pair], pairs[1, pair])
             if live:
                 for a in range(size):
                     offsets[np.uint64(first + a)] = tried[np.uint64(a * LANES + first_lane(live))]
@@ -203,8 +202,7 @@ def place_clusters(
         scales[c] = _period_scale(counters[c], slope, lowest[c], total[c])
 
     period, rows = np.zeros(len(mass)), np.empty(len(mass), np.int64)
-    largest = _longest_run(starts)
-    pairs = np.zeros(4 * LANES, np.float32)
+    pairs = _pair_table(_longest_run(starts) * _longest_run(run_starts(systems)))
     tried = np.zeros(2 * LANES, np.float32)  # The upper half stays zero, to subtract.
     placed, system_start, system = 0, 0, -1
     for c in range(clusters):
@@ -215,35 +213,24 @@ def place_clusters(
             continue
         scale = scales[c]
         if placed > system_start:
-            needed = 4 * (largest * (placed - system_start) + LANES)
-            if len(pairs) < needed:
-                pairs = np.zeros(2 * needed, np.float32)
-            count = 0
-            for old in range(np.uint64(system_start), np.uint64(placed)):
+            count, old, a = (placed - system_start) * np.int64(end - first), np.uint64(system_start), first
+            for pair in range(count):
                 b = np.uint64(rows[old])
-                for a in range(first, end):
-                    _store_pair(pairs, count, mass[a], mass[b], eccentricity[a], eccentricity[b])
-                    count += 1
+                _store_pair(pairs, pair, mass[a], mass[b], eccentricity[a], eccentricity[b])
+                pairs[4, pair] = period[b] - offsets[a]
+                a += np.uint64(1)
+                old += np.uint64(a == end)
+                a = first if a == end else a
             _forbidden_intervals(pairs, count, at(separation, c), spacing.circular)
-            count = 0
-            for old in range(np.uint64(system_start), np.uint64(placed)):
-                neighbour = np.float32(period[np.uint64(rows[old])])
-                for a in range(first, end):
-                    slot = _slot(count)
-                    pairs[slot] += neighbour - offsets[a]
-                    pairs[slot + np.uint64(LANES)] += neighbour - offsets[a]
-                    count += 1
             live, counter, slope, low, whole = 0, counters[c], at(index, c) + 1.0, lowest[c], total[c]
             for tries_left in range(spacing.tries, 0, -LANES):
-                for lane in range(LANES):
+                # LLVM would unroll a loop of fixed length here, and then not vectorise it.
+                for lane in range((min(tries_left, LANES) + 7) & -8):
                     tried[lane] = _period_scale(counter + lane, slope, low, whole)
                 counter += LANES
                 live = _live_lanes(tries_left)
                 for pair in range(count):
-                    slot = _slot(pair)
-                    live &= lanes_outside(tried, 0, LANES, pairs[slot], pairs[slot + np.uint64(LANES)])
-                    if not live:
-                        break
+                    live &= lanes_outside(tried, 0, LANES, pairs[0, pair], pairs[1, pair])
                 if live:
                     break
             if not live:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from syssim.kernels.compiling import device, kernel
 from syssim.kernels.elementary import log, normal_quantile
+from syssim.kernels.intrinsics import scramble
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -54,14 +55,8 @@ def uniform(key: np.uint64, salt: np.uint64) -> float:
 
 @device
 def signed_uniform(counter: int) -> np.float32:
-    """Return a float32 strictly between -1 and 1 from 32 bits of a counter, for cheap repeated tries.
-
-    The multipliers are those of MurmurHash3's finaliser.
-    """
-    state = np.uint32(counter * 0x9E3779B9)
-    state = np.uint32(np.uint32(state ^ (state >> 16)) * 0x85EBCA6B)
-    state = np.uint32(np.uint32(state ^ (state >> 13)) * 0xC2B2AE35)
-    return np.float32(np.int32((np.int32(state) >> 7) | 1)) * np.float32(2.0**-24)
+    """Return a float32 strictly between -1 and 1 from 32 bits of a counter, for cheap repeated tries."""
+    return np.float32(np.int32((scramble(counter) >> 7) | 1)) * np.float32(2.0**-24)
 
 
 @device

@@ -173,14 +173,24 @@ class ClusterPeriods(Stage):
             value.take(filled) if isinstance(value := batch.parameter(name, "cluster"), np.ndarray) else value
             for name in ("period_index", "period_scatter", "hill_separation")
         )
-        spacing = periods.Spacing(*map(batch.setting, ("min_period", "max_period", "tries")), self.circular)
+        low, high, tries = map(batch.setting, ("min_period", "max_period", "tries"))
+        spacing = periods.Spacing(low, high, tries, self.circular)
         mass = periods.mass_ratios(batch["planet.mass"], systems, batch.star("mass"))
         eccentricity = np.zeros(len(mass)) if self.circular else batch["planet.eccentricity"]
         offsets, stable = periods.relative_periods(
             keys, batch.stream("relative"), starts, mass, eccentricity, scatter, separation, spacing
         )
         batch["planet.period"], placed = periods.place_clusters(
-            keys, batch.stream("scale"), starts, systems, mass, eccentricity, offsets, stable, index, separation,
+            keys,
+            batch.stream("scale"),
+            starts,
+            systems,
+            mass,
+            eccentricity,
+            offsets,
+            stable,
+            index,
+            separation,
             spacing,
         )
         batch.tallies["clusters_attempted"] += len(stable)
@@ -209,7 +219,10 @@ class RayleighTilts(Stage):
     def run(self, batch: Batch) -> None:
         batch.sort_planets()
         batch["planet.tilt"] = orbits.rayleigh_tilts(
-            batch.keys("planet"), batch.stream("tilt"), batch.parents("planet", "system"), batch["planet.period"],
+            batch.keys("planet"),
+            batch.stream("tilt"),
+            batch.parents("planet", "system"),
+            batch["planet.period"],
             *self._scales(batch, "planet"),
         )
         batch["planet.node"] = 360.0 * batch.uniform("planet", "node")
@@ -220,8 +233,11 @@ class RayleighTilts(Stage):
             scale, _ = self._scales(batch, "planet" if batch.has_planets else "system")
             return Bounds(widest_tilt=LARGEST_RAYLEIGH * scale)
         cosines = orbits.most_edge_on(
-            batch.keys("planet"), batch.stream("tilt"), batch.stream("node"),
-            batch.spread(cos_plane, "system", "planet"), *self._scales(batch, "planet"),
+            batch.keys("planet"),
+            batch.stream("tilt"),
+            batch.stream("node"),
+            batch.spread(cos_plane, "system", "planet"),
+            *self._scales(batch, "planet"),
         )
         return Bounds(least_cosine=cosines)
 

@@ -45,7 +45,7 @@ class MassRelation:
         if radii.size and not (radii.min() > 0 and 0 <= quantiles.min() <= quantiles.max() <= 1):
             raise InputError("Radii must be above 0, and quantiles from 0 to 1.")
         first, last = map(math.log, self.radius_range)
-        flat = (np.require(values.ravel(), requirements="CW") for values in (radii, quantiles))
+        flat = (np.require(values.ravel(), requirements=["C", "W"]) for values in (radii, quantiles))
         return read_quantile_table(*flat, self.log_mass, first, last).reshape(radii.shape)
 
 

@@ -48,8 +48,15 @@ class Model(Population):
     description: str = ""
     survey: str = "kepler"
     statistics: tuple[Any, ...] = (
-        "rate", "multiplicity", "period", "period_ratio", "depth", "depth_ratio", "duration",
-        "duration_ratio_resonant", "duration_ratio_other",
+        "rate",
+        "multiplicity",
+        "period",
+        "period_ratio",
+        "depth",
+        "depth_ratio",
+        "duration",
+        "duration_ratio_resonant",
+        "duration_ratio_other",
     )
     fit_statistics: tuple[Any, ...] = ()
     weights: Mapping[str, Mapping[str, Mapping[str, float]]] = dataclasses.field(default_factory=dict)
@@ -107,6 +114,4 @@ class Model(Population):
 
 
 def _remove(priors: tuple[Prior, ...], name: str, fixed: float | None) -> tuple[Prior, ...]:
-    return tuple(
-        part for prior in priors for part in (prior.without(name, fixed) if name in prior.names else (prior,))
-    )
+    return tuple(part for prior in priors for part in (prior.without(name, fixed) if name in prior.names else (prior,)))

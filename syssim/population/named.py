@@ -43,10 +43,19 @@ _PRIORS = (
 )
 
 _VALUES_2019 = {
-    "host_fraction": 1.0, "min_clusters": 0, "cluster_rate": 0.8, "planet_rate": 3.7, "period_index": 0.4,
-    "radius_index_small": -1.0, "radius_index_large": -4.4, "eccentricity_scale": 0.02,
-    "high_inclination_fraction": 0.4, "inclination_scale_high": 50.0, "inclination_scale_low": 1.4,
-    "radius_scatter": 0.3, "period_scatter": 0.2,
+    "host_fraction": 1.0,
+    "min_clusters": 0,
+    "cluster_rate": 0.8,
+    "planet_rate": 3.7,
+    "period_index": 0.4,
+    "radius_index_small": -1.0,
+    "radius_index_large": -4.4,
+    "eccentricity_scale": 0.02,
+    "high_inclination_fraction": 0.4,
+    "inclination_scale_high": 50.0,
+    "inclination_scale_low": 1.4,
+    "radius_scatter": 0.3,
+    "period_scatter": 0.2,
 }
 
 

@@ -35,7 +35,9 @@ def write_catalog(catalog: Catalog | Observed, folder: Path, format: str, overwr
     """Write into a scratch folder first, and move the manifest into place last."""
     folder = folder.expanduser()
     replaced = check_destination(folder, format, overwrite)
-    tables = {"planets": catalog, "observed": catalog.observed} if isinstance(catalog, Catalog) else {"observed": catalog}
+    tables = (
+        {"planets": catalog, "observed": catalog.observed} if isinstance(catalog, Catalog) else {"observed": catalog}
+    )
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
         scratch = Path(name)
@@ -72,10 +74,14 @@ def read_catalog(folder: Path, manifest: dict[str, Any], survey: Survey, model: 
         types = manifest["types"][stem]
         table = read_table(folder / f"{stem}.{manifest['format']}", expect=types, what="The catalogue")
         if len(table.frame) != manifest["rows"][stem]:
-            raise InputError(f"{table.source} has {len(table.frame):,} rows, but {manifest['rows'][stem]:,} were written.")
+            raise InputError(
+                f"{table.source} has {len(table.frame):,} rows, but {manifest['rows'][stem]:,} were written."
+            )
         cells = {name: table.frame[table.require(name)].astype(kind) for name, kind in types.items()}
         return {
-            name: (pd.Categorical(values.astype(str), labels[name]).codes if name in labels else values.to_numpy()).copy()
+            name: (
+                pd.Categorical(values.astype(str), labels[name]).codes if name in labels else values.to_numpy()
+            ).copy()
             for name, values in cells.items()
         }
 

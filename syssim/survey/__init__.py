@@ -6,6 +6,13 @@ from syssim.survey.survey import Survey, shipped_survey
 from syssim.survey.threads import count_threads, map_threads
 
 __all__ = [
-    "Catalog", "Observed", "Survey", "assemble", "count_threads", "draw_systems", "map_threads", "run",
+    "Catalog",
+    "Observed",
+    "Survey",
+    "assemble",
+    "count_threads",
+    "draw_systems",
+    "map_threads",
+    "run",
     "shipped_survey",
 ]

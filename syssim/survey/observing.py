@@ -25,11 +25,16 @@ class Transits:
         self._systems = batch.parents("planet", "system")
         self._star = batch["system.star"].take(self._systems)
         self._cos_plane = batch["system.cos_plane"].take(self._systems)
-        period, radius, eccentricity = batch["planet.period"], batch["planet.radius"], batch["planet.eccentricity"]
+        period, radius, eccentricity = (batch["planet.period"], batch["planet.radius"], batch["planet.eccentricity"])
         self._cosine = orbits.cos_inclinations(self._cos_plane, batch["planet.tilt"], batch["planet.node"])
         self._impact, distance, self._clear, self._transits = transits.geometry(
-            survey.column("radius").take(self._star), survey.reach.take(self._star), period, radius, eccentricity,
-            batch["planet.argument_of_periastron"], self._cosine,
+            survey.column("radius").take(self._star),
+            survey.reach.take(self._star),
+            period,
+            radius,
+            eccentricity,
+            batch["planet.argument_of_periastron"],
+            self._cosine,
         )
         rows = links.chosen_rows(self._transits)
         star, period, impact = self._star.take(rows), period.take(rows), self._impact.take(rows)
@@ -39,7 +44,13 @@ class Transits:
         noise = _NOISE if survey.search.noise else (0.0, 0.0)
         settings = transits.Measurement(*noise, *map(float, (*window.period, *window.radius, window.max_impact)))
         found, measured_radius = transits.measure(
-            batch.keys("planet").take(rows), DETECTION_STREAM, survey.detector.stars, star, period, impact, signals,
+            batch.keys("planet").take(rows),
+            DETECTION_STREAM,
+            survey.detector.stars,
+            star,
+            period,
+            impact,
+            signals,
             settings,
         )
         chosen = links.chosen_rows(found)

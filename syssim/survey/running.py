@@ -17,9 +17,13 @@ from syssim.survey.screening import drop_hopeless
 from syssim.survey.survey import Survey
 from syssim.survey.threads import count_threads, map_threads
 
-_BATCH_ROWS = 150_000
+_BATCH_ROWS = 300_000
 """Planets drawn at a time: enough to hide Python's overhead, few enough to stay in cache."""
 _LEAST_SHARED_ROWS = 20_000
+
+# Freeing one block this large raises glibc's dynamic trim threshold (see mallopt(3)). Otherwise it
+# returns each batch's memory to the system, and page faults take a third of the time.
+np.empty(31 << 20, np.uint8)
 
 
 class Piece(NamedTuple):
@@ -60,7 +64,9 @@ def _check_output(stage: Stage, batch: Batch) -> None:
             low, high = limits[column]
             if not low <= values.min() <= values.max() <= high:
                 bad = values[np.argmin((values >= low) & (values <= high))]
-                raise StageError(f"Stage {stage.name!r} wrote {bad} to {column!r}; accepted: {describe_range(low, high)}.")
+                raise StageError(
+                    f"Stage {stage.name!r} wrote {bad} to {column!r}; accepted: {describe_range(low, high)}."
+                )
 
 
 def assemble(model: Model, survey: Survey, seed: int, pieces: Sequence[Piece]) -> Catalog | Observed:

@@ -78,7 +78,15 @@ def drop_hopeless(population: Population, survey: Survey, batch: Batch) -> None:
             keep[systems[rows]] = True
         else:
             keep = screening.hopeful_systems(
-                survey.detector, batch.keys("planet"), DETECTION_STREAM, rows, systems, stars, impact, period,
-                radius, 1.0 if eccentricity is None else eccentricity,
+                survey.detector,
+                batch.keys("planet"),
+                DETECTION_STREAM,
+                rows,
+                systems,
+                stars,
+                impact,
+                period,
+                radius,
+                1.0 if eccentricity is None else eccentricity,
             )
     batch.keep_systems(keep)

@@ -87,7 +87,9 @@ def _plain_steps(steps: Any, longest: float) -> tuple[tuple[float, float], ...]:
     return tuple(
         sorted(
             (
-                check_number("A period in shortest_duration", min(period, 1e9) if period == math.inf else period, 0, 1e9, "days"),
+                check_number(
+                    "A period in shortest_duration", min(period, 1e9) if period == math.inf else period, 0, 1e9, "days"
+                ),
                 check_number("shortest_duration", hours, 0.001, longest, "hours"),
             )
             for period, hours in pairs
@@ -101,21 +103,28 @@ def _plain_efficiency(curve: Any) -> dict[str, list[float]]:
         curve = {"mes": _MES, "probability": np.vectorize(curve, otypes=[float])(_MES)}
     elif not isinstance(curve, Mapping):
         table = read_table(curve, expect=("mes", "probability"), what="The efficiency table")
-        curve = {"mes": table.numbers(Column(("mes",), 0)), "probability": table.numbers(Column(("probability",), 0, 1))}
-    limits = {"mes": (0, 1e9), "probability": (0, 1)}
+        curve = {
+            "mes": table.numbers(Column(("mes",), 0)),
+            "probability": table.numbers(Column(("probability",), 0, 1)),
+        }
+    limits: dict[str, tuple[float, float]] = {"mes": (0, 1e9), "probability": (0, 1)}
     if set(curve) != set(limits):
         limits = {"shape": (0.01, 1e4), "scale": (1e-4, 1e3), "plateau": (0, 1), "transits": (0, 10_000)}
         curve = {"transits": [], **curve}
     if set(curve) != set(limits):
         raise InputError(f"efficiency has {list(curve)}; give mes and probability, or shape, scale and plateau.")
     plain = {
-        name: [check_number(f"The efficiency's {name}", value, *limits[name]) for value in np.ravel(curve[name]).tolist()]
+        name: [
+            check_number(f"The efficiency's {name}", value, *limits[name]) for value in np.ravel(curve[name]).tolist()
+        ]
         for name in limits
     }
     axis = plain.get("mes", plain.get("transits", []))
     lengths = {len(values) + (name == "transits") for name, values in plain.items()}
     if len(lengths) > 1 or 0 in lengths or any(a > b for a, b in itertools.pairwise(axis)):
-        raise InputError("The efficiency's lists must be equally long (transits one shorter), with mes or transits rising.")
+        raise InputError(
+            "The efficiency's lists must be equally long (transits one shorter), with mes or transits rising."
+        )
     return plain
 
 
@@ -152,6 +161,13 @@ def build_detector(stars: Stars, search: Search) -> detection.Detector:
     ):
         matrix[:, column] = given or (default if tabulated is None else tabulated)
     return detection.Detector(
-        matrix, CDPP_DURATIONS, stars.cdpp_table, search.cdpp_exponent, steps[:-1], shortest,
-        search.longest_duration, search.min_transits, *_efficiency_table(search.efficiency or _KEPLER_EFFICIENCY),
+        matrix,
+        CDPP_DURATIONS,
+        stars.cdpp_table,
+        search.cdpp_exponent,
+        steps[:-1],
+        shortest,
+        search.longest_duration,
+        search.min_transits,
+        *_efficiency_table(search.efficiency or _KEPLER_EFFICIENCY),
     )

@@ -75,7 +75,7 @@ def read_stars(source: TableSource) -> Stars:
 def _standardise(frame: pd.DataFrame, table: Table, column: Column) -> None:
     label = table.require(*column.names)
     frame[label] = table.numbers(column)
-    frame.rename(columns={label: column.names[0]}, inplace=True)
+    frame.columns = [column.names[0] if name == label else name for name in frame.columns]
 
 
 def _optional(table: Table, column: Column) -> Floats | None:

@@ -59,6 +59,7 @@ class Survey:
         self.detector: Detector = build_detector(checked, self.search)
         self.reach: Floats = self.detector.stars[:, REACH].copy()
         self._columns: dict[str, Floats] = {}
+        self._planets: dict[str, NDArray[Any]] | None
         self._planets, notes = (None, []) if planets is None else read_planets(planets, self._table)
         self.notes = (*checked.notes, *notes)
         for note in self.notes:

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 import warnings
 from pathlib import Path
 
@@ -53,8 +54,8 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
         )
     for position in frame.select_dtypes(exclude=["number", "bool"]):
         frame[position] = _tidy_text(frame[position])
-    repeats = (frame.astype(object) == labels).all(axis="columns") if frame.select_dtypes("number").empty else []
-    frame = frame[~repeats] if any(repeats) else frame
+    if frame.select_dtypes("number").empty:  # The header may be repeated, as where files were joined.
+        frame = frame[~frame.astype("string").eq(labels).fillna(False).all(axis="columns")]
     _read_numbers(frame, labels, name)
     frame.columns = [label or f"Unnamed: {position}" for position, label in enumerate(labels)]
     return Table(frame, name, frame.index, "line", tuple(line.rstrip("\n") for line in lines[:header]))
@@ -62,7 +63,7 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == _SPACES:
-        return [field.strip('"') for field in line.split()]
+        return [field.strip('"') for field in re.findall(r'"[^"]*"|\S+', line)]
     return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 

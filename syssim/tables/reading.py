@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from syssim.errors import InputError
 from syssim.tables.delimited import read_delimited
 from syssim.tables.table import Table, plain_name
 
-TableSource = str | os.PathLike[str] | pd.DataFrame
+TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 MAX_ROWS = 20_000_000
 MAX_BYTES = 4 * 2**30

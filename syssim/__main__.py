@@ -1,0 +1,5 @@
+"""``python -m syssim`` is the command line."""
+
+from syssim.cli import main
+
+main()

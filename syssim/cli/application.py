@@ -1,0 +1,50 @@
+"""Assemble the commands, and turn errors into messages."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from syssim import __version__
+from syssim.cli import simulating
+from syssim.errors import SyssimError
+from syssim.registry import installed
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"syssim {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Simulate, observe and fit populations of planetary systems."""
+
+
+def build_application() -> typer.Typer:
+    """Return the core's commands and the plugins'."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_root)
+    app.command()(simulating.models)
+    app.command()(simulating.simulate)
+    installed().add_commands(app)
+    return app
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input and file errors end with a message and status 1."""
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            build_application()(arguments, prog_name="syssim")
+        except (SyssimError, OSError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            raise SystemExit(1) from None

@@ -1,0 +1,100 @@
+"""Read a command's options from YAML."""
+
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from syssim.errors import InputError, unknown_name
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 10
+_NOTHING = ("", "~", "null")
+
+
+def parse_yaml(text: str, source: str) -> Any:
+    """Return YAML as mappings, lists and strings, refusing repeated keys, aliases and deep nesting."""
+    import yaml
+
+    def convert(node: Any) -> Any:
+        if isinstance(node, yaml.ScalarNode):
+            return node.value.strip()
+        if isinstance(node, yaml.SequenceNode):
+            return [convert(item) for item in node.value]
+        mapping: dict[str, Any] = {}
+        for key, value in node.value:
+            name = str(convert(key)).lower().replace("-", "_")
+            if name in mapping:
+                raise InputError(f"{source}, line {key.start_mark.line + 1}: {name!r} is given twice.")
+            mapping[name] = convert(value)
+        return mapping
+
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+                line = event.start_mark.line + 1 if event.start_mark else 1
+                raise InputError(f"{source}, line {line}: at most {MAX_DEPTH} levels, and no aliases, are accepted.")
+        root = yaml.compose(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{source} is not valid YAML: {error}") from error
+    return "" if root is None else convert(root)
+
+
+def typed(value: Any) -> Any:
+    """Turn the strings that are numbers, ``true`` or ``false`` into those, at any depth."""
+    if isinstance(value, dict):
+        return {name: typed(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    try:
+        return float(value.replace("−", "-"))
+    except ValueError:
+        return {"true": True, "false": False}.get(value.lower(), value)
+
+
+def apply_config(context: typer.Context, path: Path | None) -> Path | None:
+    """Make a YAML file's entries the defaults of the command's options."""
+    if path is None:
+        return None
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
+    try:
+        entries = parse_yaml(path.read_text(encoding="utf-8-sig"), str(path))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text ({error.reason}); save it in UTF-8.") from error
+    if not isinstance(entries, dict):
+        raise InputError(f"{path} must hold lines of the form `option: value`.")
+    options = {
+        (option.opts[0].lstrip("-").replace("-", "_").lower()): option
+        for option in context.command.params
+        if option.name != "config"
+    }
+    context.default_map = {}
+    for key, value in entries.items():
+        if key not in options:
+            raise unknown_name("option", key, options, f"in {path}")
+        option = options[key]
+        several = option.multiple or option.nargs != 1
+        if isinstance(value, dict) and option.metavar == "NAME=VALUE":
+            context.meta[f"syssim.{option.name}"] = typed(value)
+        elif isinstance(value, str):
+            if value.lower() not in _NOTHING:
+                context.default_map[str(option.name)] = [value] if several else value
+        elif several and isinstance(value, list) and all(isinstance(item, str) for item in value):
+            context.default_map[str(option.name)] = value
+        else:
+            raise InputError(f"{path}: {key!r} is {value!r}; it takes {'a list' if several else 'one value'}.")
+    return path
+
+
+def assignments(context: typer.Context, option: str) -> dict[str, Any]:
+    """Return a ``NAME=VALUE`` option's entries: those of the YAML file, then those of the command line."""
+    values = dict(context.meta.get(f"syssim.{option}", {}))
+    for entry in context.params[option] or ():
+        name, equals, text = entry.partition("=")
+        if not equals:
+            raise InputError(f"{entry!r} must have the form name=value.")
+        values[name.strip().lower().replace("-", "_")] = typed(parse_yaml(text, f"The value of {name!r}"))
+    return values

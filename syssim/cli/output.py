@@ -1,0 +1,33 @@
+"""Print tables."""
+
+from typing import Any
+
+
+def print_table(frame: Any, title: str = "", *, digits: int = 4) -> None:
+    """Print a DataFrame, with its index as the first column. Cells are never read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: object) -> Text:
+        if isinstance(value, float):
+            return Text("" if value != value else f"{value:.{digits}g}" if abs(value) < 1e4 else f"{value:.0f}")
+        return Text(str(value))
+
+    frame = frame.reset_index()
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, kind in frame.dtypes.items():
+        numeric = kind.kind in "iuf"
+        first = name == frame.columns[0]
+        table.add_column(
+            Text(str(name)), justify="right" if numeric else "left", no_wrap=numeric or first, overflow="fold"
+        )
+    for row in frame.itertuples(index=False):
+        table.add_row(*map(cell, row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    if title:
+        console.print(Text(title, style="bold"))
+    console.print(table)

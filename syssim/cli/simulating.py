@@ -1,0 +1,98 @@
+"""``syssim models`` and ``syssim simulate``."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from syssim.cli import options
+from syssim.cli.output import print_table
+from syssim.errors import SyssimError, SyssimWarning
+
+
+def models(name: Annotated[str | None, typer.Argument(help="Show this model's parameters.")] = None) -> None:
+    """List the models, or one model's parameters."""
+    import pandas as pd
+
+    from syssim import api
+
+    if name is None:
+        descriptions = {}
+        for listed in api.models():
+            try:
+                descriptions[listed] = api.model(listed).description
+            except SyssimError as error:
+                warnings.warn(str(error), SyssimWarning, stacklevel=1)
+        print_table(pd.DataFrame({"description": descriptions}).rename_axis("model"))
+        return
+    model = api.model(name)
+    rows = [
+        (p.name, model.values[p.name], f"{p.low:g} to {p.high:g}", f"{p.description}{f' ({p.unit})' * bool(p.unit)}")
+        for p in model.parameters.values()
+    ]
+    table = pd.DataFrame(rows, columns=["parameter", "default", "range", "meaning"]).set_index("parameter")
+    print_table(table, f"{model.name}: {model.description}")
+    print("Please cite:", *model.citations, sep="\n  ")
+
+
+def simulate(
+    context: typer.Context,
+    model: options.ModelName,
+    out: Annotated[Path | None, typer.Option(help="A new or empty folder for the catalogues and figure.")] = None,
+    seed: options.Seed = None,
+    values: options.Values = None,
+    stars: options.Stars = None,
+    planets: options.Planets = None,
+    detection: options.Detection = None,
+    subset: options.Subset = None,
+    metric: options.Metric = "ks",
+    format: Annotated[str, typer.Option(help="parquet or csv.")] = "parquet",
+    overwrite: options.Overwrite = False,
+    threads: options.Threads = None,
+    config: options.Config = None,
+) -> None:
+    """Draw a catalogue, observe it, and compare it with the real one."""
+    from syssim import api
+    from syssim.compare.distances import check_metric
+    from syssim.storage.catalogs import check_destination
+
+    check_metric(metric)
+    chosen = options.chosen_model(context)
+    if out:
+        check_destination(out, format, overwrite)
+    survey = options.chosen_survey(context, chosen)
+    catalog = api.simulate(chosen, seed=seed, survey=survey, threads=threads)
+    real = survey.observed.within(chosen.selection) if survey.has_planets else None
+    _print_counts(catalog, real)
+    if real is not None:
+        _print_distance(api.distance(catalog, real, metric=metric))
+    if out:
+        from syssim.plots import plot_distributions, save_figure
+
+        api.save(catalog, out, format=format, overwrite=overwrite)
+        save_figure(plot_distributions(catalog.observed, real), out / "distributions.png")
+        print(f"Wrote the catalogues and distributions.png to {out}")
+
+
+def _print_counts(catalog: Any, real: Any) -> None:
+    from syssim.compare import multiplicity_table
+
+    print(
+        f"{catalog.model.name}, seed {catalog.seed}: {len(catalog):,} planets around {len(catalog.survey):,} stars, "
+        f"{len(catalog.observed):,} detected."
+    )
+    if share := catalog.report.get("clusters_dropped_share"):
+        print(f"{share:.1%} of clusters found no stable periods and were dropped.")
+    if engulfed := catalog.report["planets_inside_star"]:
+        print(f"{engulfed:,} planets touched their star and were removed.")
+    print_table(multiplicity_table(catalog.observed, real), "\nSystems by number of detected planets")
+
+
+def _print_distance(distance: Any) -> None:
+    terms = distance.terms
+    table = terms.set_axis(terms.index.str.rsplit("/", n=1, expand=True)).unstack(sort=False).rename_axis("term")
+    print_table(table.round(2), f"Weighted {distance.metric.upper()} distance from the real catalogue")
+    print(f"Total distance: {distance.total:.1f}")
+    if distance.left_out:
+        print(f"Left out, with nothing to compare: {', '.join(distance.left_out)}")

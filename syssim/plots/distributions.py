@@ -1,0 +1,99 @@
+"""Simulated detections over real ones."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from syssim.api import lookup
+from syssim.compare import Statistic
+from syssim.kernels.streams import Floats
+from syssim.plots.style import SAMPLE_COLORS, log_axis, new_figure
+from syssim.survey import Observed
+
+_MARKERS = {"all": "o", "bluer": "o", "redder": "s"}
+
+
+def plot_distributions(
+    simulated: Observed | Sequence[Observed],
+    real: Observed | None = None,
+    statistics: Iterable[lookup.StatisticLike] | None = None,
+    *,
+    split: bool = True,
+) -> Figure:
+    """Draw a histogram of each statistic, by default those of the model, over the real one.
+
+    Several catalogues are drawn as their median and central 68%. With `split`, and if the stars have
+    colours, the bluer and redder halves are drawn apart.
+    """
+    catalogs = [simulated] if isinstance(simulated, Observed) else list(simulated)
+    model = catalogs[0].model or lookup.model("clustered")
+    chosen = lookup.find_statistics(statistics or (*model.statistics, *model.fit_statistics))
+    chosen = [statistic for statistic in chosen if statistic.kind != "number"]
+    colored = catalogs[0].survey.has_colors and (real is None or real.survey.has_colors)
+    samples = ("bluer", "redder") if split and colored else ("all",)
+    columns = max(min(len(chosen), 4), 1)
+    rows = max(math.ceil(len(chosen) / columns), 1)
+    width, height = max(3.4 * columns, 7), 2.9 * rows + 0.7
+    figure = new_figure(width, height, layout=None)
+    figure.subplots_adjust(0.75 / width, 0.55 / height, 1 - 0.2 / width, 1 - 0.8 / height, 0.3, 0.3)
+    for position, statistic in enumerate(chosen, start=1):
+        _draw_panel(figure.add_subplot(rows, columns, position), statistic, catalogs, real, samples)
+    source = f"seed {catalogs[0].seed}" if len(catalogs) == 1 else f"median and 68% of {len(catalogs)} catalogues"
+    figure.suptitle(f"Detections under {model.name} ({source})", y=1 - 0.1 / height, parse_math=False)
+    if figure.axes:
+        handles = figure.axes[0].get_legend_handles_labels()
+        figure.legend(*handles, loc="center", bbox_to_anchor=(0.5, 1 - 0.55 / height), ncols=4, frameon=False)
+    return figure
+
+
+def _edges(statistic: Statistic, values: Floats) -> Floats:
+    values = values[values > 0] if statistic.log else values
+    low, high = np.quantile(values, [0.002, 0.998]) if len(values) else (1.0, 1.0)
+    if low == high:
+        low, high = (low / 2, high * 2) if statistic.log else (low - 1, high + 1)
+    bins = int(np.clip(len(values) ** 0.42, 6, 24))
+    return (np.geomspace if statistic.log else np.linspace)(low, high, bins + 1)
+
+
+def _draw_panel(
+    axes: Any, statistic: Statistic, catalogs: list[Observed], real: Observed | None, samples: Sequence[str]
+) -> None:
+    binned = statistic.kind == "counts"
+    pooled = [statistic(observed) for observed in (catalogs[0], real) if observed is not None]
+    edges = np.arange(max(1, *map(len, pooled)) + 1) + 0.5 if binned else _edges(statistic, np.concatenate(pooled))
+    centres = np.sqrt(edges[1:] * edges[:-1]) if statistic.log else (edges[1:] + edges[:-1]) / 2
+
+    def histogram(observed: Observed, sample: str) -> Floats:
+        values = statistic(observed.of_sample(sample))
+        return values if binned and len(values) else np.histogram(values, edges)[0]
+
+    for sample in samples:
+        color, stars = SAMPLE_COLORS[sample], "" if sample == "all" else f", {sample} stars"
+        low, middle, high = np.percentile([histogram(one, sample) for one in catalogs], [16, 50, 84], axis=0)
+        axes.stairs(middle, edges, baseline=None, color=color, linewidth=1.5, label=f"Model{stars}")
+        if len(catalogs) > 1:
+            axes.stairs(high, edges, baseline=low, fill=True, color=color, alpha=0.25, linewidth=0)
+        if real is not None:
+            counts = histogram(real, sample).astype(float)
+            name = "Kepler" if (real.survey.name or "").startswith("kepler") else "Real"
+            axes.errorbar(
+                centres,
+                counts,
+                np.sqrt(counts),
+                fmt=_MARKERS[sample],
+                color=color,
+                markersize=3.5,
+                linewidth=0.8,
+                markerfacecolor="white",
+                label=f"{name}{stars}",
+            )
+    axes.set(xlabel=statistic.label or statistic.name, ylabel="Systems" if binned else "Number", xlim=edges[[0, -1]])
+    axes.set_ylim(0.5 if binned else 0, max(axes.get_ylim()[1] * (1.5 if binned else 1), 2))
+    if binned:
+        log_axis(axes, "y")
+        axes.set_xticks(centres, [*(f"{centre:g}" for centre in centres[:-1]), f"{centres[-1]:g}+"])
+    elif statistic.log:
+        log_axis(axes)
