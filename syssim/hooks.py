@@ -7,11 +7,13 @@ object when it is first asked for. So a plugin's entry module can stay light.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import typer
 
     from syssim.compare import Statistic
@@ -41,6 +43,11 @@ def syssim_statistics() -> Mapping[str, Callable[[], Statistic]]:  # type: ignor
 @hookspec
 def syssim_datasets() -> Mapping[str, Callable[[], Survey]]:  # type: ignore[empty-body]
     """Offer surveys, chosen with ``survey=name``."""
+
+
+@hookspec
+def syssim_loaders() -> Mapping[str, Callable[[], Callable[[Path], Any]]]:  # type: ignore[empty-body]
+    """Offer `syssim.load` a function that opens finished run folders of a given kind."""
 
 
 @hookspec

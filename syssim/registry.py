@@ -18,6 +18,7 @@ _HOOKS = {
     "mass relation": "syssim_mass_relations",
     "statistic": "syssim_statistics",
     "survey": "syssim_datasets",
+    "kind of run": "syssim_loaders",
 }
 
 

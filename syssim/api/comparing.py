@@ -8,6 +8,7 @@ from syssim.compare import Distance, compare, compute_weights, default_weights, 
 from syssim.compare.distances import check_metric, check_weights
 from syssim.errors import InputError, check_integer
 from syssim.population import Model
+from syssim.storage import choose_seed
 from syssim.survey import Catalog, Observed, Survey
 
 
@@ -69,4 +70,4 @@ def weights(
     survey = lookup.find_survey(survey, model)
     terms = list_terms(lookup.find_statistics(model.statistics if statistics is None else statistics), survey)
     catalogs = check_integer("catalogs", catalogs, 2, 2000)
-    return compute_weights(model, survey, terms, metric, catalogs, lookup.choose_seed(seed), threads)
+    return compute_weights(model, survey, terms, metric, catalogs, choose_seed(seed), threads)

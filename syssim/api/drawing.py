@@ -4,6 +4,7 @@ from typing import cast
 
 from syssim.api import lookup
 from syssim.population import Model
+from syssim.storage import choose_seed
 from syssim.survey import Catalog, Observed, Survey, run
 
 
@@ -22,9 +23,7 @@ def simulate(
         By default all cores.
     """
     model = lookup.model(model)
-    return cast(
-        Catalog, run(model, lookup.find_survey(survey, model), lookup.choose_seed(seed), threads, everything=True)
-    )
+    return cast(Catalog, run(model, lookup.find_survey(survey, model), choose_seed(seed), threads, everything=True))
 
 
 def observe(
@@ -32,6 +31,4 @@ def observe(
 ) -> Observed:
     """Return exactly ``simulate(...).observed``, sooner, by skipping systems that cannot be detected."""
     model = lookup.model(model)
-    return cast(
-        Observed, run(model, lookup.find_survey(survey, model), lookup.choose_seed(seed), threads, everything=False)
-    )
+    return cast(Observed, run(model, lookup.find_survey(survey, model), choose_seed(seed), threads, everything=False))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from syssim.api import lookup
-from syssim.errors import SyssimError
+from syssim.errors import InputError, SyssimError
 from syssim.population import Model
 from syssim.registry import installed
 from syssim.storage import catalogs, describe_model, read_manifest
@@ -29,9 +29,13 @@ def save(
 
 
 def load(folder: str | os.PathLike[str]) -> Any:
-    """Open a catalogue that syssim wrote."""
+    """Open any catalogue or finished run that syssim or a plugin wrote."""
     path = Path(folder).expanduser()
     manifest = read_manifest(path)
+    if manifest["kind"] != "catalog":
+        if manifest.get("results") is None:
+            raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
+        return installed().get("kind of run", manifest["kind"])(path)
     survey = stored_survey(path, manifest["survey"])
     return catalogs.read_catalog(path, manifest, survey, stored_model(manifest["model"]))
 

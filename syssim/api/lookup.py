@@ -1,11 +1,10 @@
 """Turn names into models, surveys and statistics."""
 
-import secrets
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from syssim.compare import Statistic
-from syssim.errors import InputError, check_integer
+from syssim.errors import InputError
 from syssim.population import MassRelation, Model, TabulatedMasses
 from syssim.registry import installed
 from syssim.survey import Observed, Survey
@@ -59,8 +58,3 @@ def find_statistics(statistics: Iterable[StatisticLike] | StatisticLike) -> list
             item = Statistic(name, item, label=name) if callable(item) else installed().get("statistic", item)
         found.append(item)
     return found
-
-
-def choose_seed(seed: int | None) -> int:
-    """Return a checked seed, or a fresh one."""
-    return secrets.randbits(32) if seed is None else check_integer("seed", seed, 0, 2**64 - 1)

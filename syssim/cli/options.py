@@ -26,6 +26,7 @@ Stars = Annotated[Path | None, typer.Option(help="Your own star table, in place 
 Planets = Annotated[Path | None, typer.Option(help="The planets detected around those stars.")]
 Detection = Annotated[list[str] | None, named_values("--detection", "A survey setting, such as span=27.")]
 Subset = Annotated[str | None, typer.Option(help="Only these stars: bluer, redder, or a test like 'teff < 5000'.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 Metric = Annotated[str, typer.Option(help="ks, or ad for the modified Anderson-Darling distance.")]
 
 

@@ -2,5 +2,6 @@
 
 from syssim.storage.manifests import MANIFEST, read_manifest, write_manifest
 from syssim.storage.records import describe_model
+from syssim.storage.runs import RunFolder, choose_seed
 
-__all__ = ["MANIFEST", "describe_model", "read_manifest", "write_manifest"]
+__all__ = ["MANIFEST", "RunFolder", "choose_seed", "describe_model", "read_manifest", "write_manifest"]

@@ -14,6 +14,7 @@ from syssim.tables.table import Table, plain_name
 _SPACES = r"\s+"
 _SEPARATORS = (",", "\t", ";", "|", _SPACES)
 _HEADER_LINES = 2000
+_TITLE_LINES = 50
 _LINE_LENGTH = 100_000
 _NUMBER = r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _COMMA_DECIMAL = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
@@ -76,8 +77,12 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
     filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\n,;|"')]
     if not filled:
         raise InputError(f"{name} is empty.")
+    plain = [number for number, line in filled if not line.lstrip('"').startswith("#")]
+    last = plain[_TITLE_LINES] if len(plain) > _TITLE_LINES else len(lines)
     best: tuple[tuple[int, bool, int], int, str, list[str]] | None = None
     for (number, line), (_, below) in itertools.pairwise([*filled, (0, "")]):
+        if number > last:
+            break
         remark = line.lstrip('"').startswith("#")
         if remark and below.lstrip('"').startswith("#"):
             continue

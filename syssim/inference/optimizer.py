@@ -1,0 +1,123 @@
+"""Differential evolution (Storn & Price 1997): SciPy's rand/1/bin, with dithering."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from syssim.errors import SyssimError, check_integer
+from syssim.inference.box import Box
+from syssim.inference.workers import Workers
+from syssim.kernels.streams import Floats
+
+
+@dataclasses.dataclass(frozen=True)
+class Optimum:
+    """Every evaluation of a search, in order, and its last population. A failure has the value infinity."""
+
+    points: Floats
+    values: Floats
+    population: Floats
+
+    @property
+    def point(self) -> Floats:
+        """The best point found."""
+        return self.points[np.argmin(self.values)]
+
+    @property
+    def value(self) -> float:
+        """The value there."""
+        return float(self.values.min())
+
+
+def evolve(
+    function: Callable[[Floats], ArrayLike],
+    box: Box,
+    *,
+    evaluations: int,
+    seed: Any,
+    population: int | None = None,
+    start: ArrayLike | None = None,
+) -> Optimum:
+    """Minimise a function that takes a whole generation, one point per row, and returns their values.
+
+    The arguments are those of `minimize`.
+    """
+    from scipy.optimize import differential_evolution
+
+    size = check_integer("population", max(4 * len(box), 12) if population is None else population, 5, 100_000)
+    evaluations = check_integer("evaluations", evaluations, size, 10**9)
+    generator = np.random.default_rng(seed)
+    strata = generator.permuted(np.tile(np.arange(size), (len(box), 1)), axis=1).T
+    first = box.from_unit((strata + generator.random(strata.shape)) / size)  # A Latin hypercube.
+    if start is not None:
+        given = np.atleast_2d(np.asarray(start, float))[:size]
+        first[: len(given)] = given.clip(box.low, box.high)
+    points, values = [], []
+
+    def generation(columns: Floats) -> Floats:
+        points.append(columns.T.clip(box.low, box.high))
+        found = np.asarray(function(points[-1]), float)
+        values.append(np.where(np.isnan(found), np.inf, found))
+        # SciPy evaluates a population of infinities afresh, so hand it a large number instead.
+        return values[-1].clip(-1e150, 1e150)
+
+    result = differential_evolution(
+        generation,
+        np.column_stack([box.low, box.high]),
+        strategy="rand1bin",
+        maxiter=evaluations // size - 1,
+        init=first,
+        tol=0,
+        atol=-1,
+        polish=False,
+        updating="deferred",
+        vectorized=True,
+        rng=generator,
+    )
+    return Optimum(np.concatenate(points), np.concatenate(values), result.population)
+
+
+def minimize(
+    function: Callable[[Floats], float],
+    bounds: ArrayLike,
+    *,
+    evaluations: int = 2000,
+    seed: int | None = None,
+    population: int | None = None,
+    start: ArrayLike | None = None,
+    executor: Any = None,
+    threads: int | None = None,
+) -> Optimum:
+    """Minimise any function of one point over a box. One seed gives one result on any executor.
+
+    Parameters
+    ----------
+    function
+        NaN counts as infinity.
+    bounds
+        A pair of (low, high) per parameter.
+    evaluations
+        The most to make; whole generations are run.
+    population
+        By default four per parameter, and at least 12.
+    start
+        Points to include in the first generation.
+    executor, threads
+        Where to evaluate, as for `Workers`.
+    """
+    box = Box.from_bounds(bounds)
+    with Workers(executor, threads) as workers:
+        optimum = evolve(
+            lambda points: list(workers.map(function, points)),
+            box,
+            evaluations=evaluations,
+            seed=seed,
+            population=population,
+            start=start,
+        )
+    if optimum.value == np.inf:
+        raise SyssimError(f"The function was NaN or infinite at all {len(optimum.values):,} points tried.")
+    return optimum

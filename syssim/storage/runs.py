@@ -1,0 +1,135 @@
+"""Folders in which a long run keeps its finished steps, so that it can resume."""
+
+import json
+import os
+import secrets
+import zipfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import filelock
+import numpy as np
+from numpy.typing import NDArray
+
+from syssim.errors import InputError, check_integer
+from syssim.storage.manifests import MANIFEST, read_manifest, write_manifest
+from syssim.tables import atomic_path
+
+Arrays = dict[str, NDArray[Any]]
+
+_LOCK = ".lock"
+
+
+def choose_seed(seed: int | None) -> int:
+    """Return a checked seed, or a fresh one."""
+    return secrets.randbits(32) if seed is None else check_integer("seed", seed, 0, 2**64 - 1)
+
+
+class RunFolder:
+    """A context that owns a folder. A folder in use, or one made with other settings, is refused.
+
+    Parameters
+    ----------
+    path
+        New, empty, or from an earlier start of the same run. With None, nothing is stored.
+    kind
+        Tells `syssim.load` which loader opens it.
+    settings
+        All that the result depends on, as JSON data.
+    seed
+        By default the folder's own, or else a fresh one.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str] | None, kind: str, settings: Mapping[str, Any], seed: int | None
+    ) -> None:
+        self.path = None if path is None else Path(path).expanduser()
+        self.kind = kind
+        self.settings = json.loads(json.dumps(settings, allow_nan=False))
+        self.seed = choose_seed(seed)
+        self._seed_given = seed is not None
+        self.results: dict[str, Any] | None = None
+        """What `finish` recorded, if the run has finished."""
+
+    def __enter__(self) -> Self:
+        if self.path is None:
+            return self
+        if self.path.exists() and not (self.path / MANIFEST).exists() and not _is_unused(self.path):
+            raise InputError(f"{self.path} holds files that are not a syssim run; give a folder that is new or empty.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._lock = filelock.FileLock(self.path / _LOCK, timeout=0)
+        try:
+            self._lock.acquire()
+        except filelock.Timeout as error:
+            raise InputError(f"{self.path} is in use by another run; wait for it, or give another folder.") from error
+        try:
+            self._resume_or_start(self.path)
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.path is not None:
+            self._lock.release()
+
+    def _resume_or_start(self, path: Path) -> None:
+        if (path / MANIFEST).exists():
+            stored = read_manifest(path)
+            self.seed = self.seed if self._seed_given else stored.get("seed", self.seed)
+            ours = {"kind": self.kind, "seed": self.seed, "settings": self.settings}
+            if change := _first_difference({name: stored.get(name) for name in ours}, ours):
+                raise InputError(f"{path} holds a run with other settings: {change}. Give another folder.")
+            self.results = stored["results"]
+        else:
+            self._write_manifest()
+        for partial in path.rglob(".partial-*"):
+            partial.unlink()
+
+    def _write_manifest(self) -> None:
+        if self.path is not None:
+            content = {"seed": self.seed, "settings": self.settings, "results": self.results}
+            write_manifest(self.path, self.kind, content)
+
+    def recall(self, step: str) -> Arrays | None:
+        """Return the arrays of a finished step, or None."""
+        if self.path is None or not (file := self.path / "steps" / f"{step}.npz").exists():
+            return None
+        try:
+            with np.load(file, allow_pickle=False) as arrays:
+                return dict(arrays)
+        except (zipfile.BadZipFile, EOFError, ValueError) as error:
+            raise InputError(f"{file} is damaged ({error}). Delete it, and the run will redo that step.") from error
+
+    def store(self, step: str, arrays: Mapping[str, Any]) -> Arrays:
+        """Keep a finished step's arrays, and return them as `recall` will."""
+        plain: dict[str, Any] = {name: np.asarray(values) for name, values in arrays.items()}
+        if self.path is not None:
+            (self.path / "steps").mkdir(exist_ok=True)
+            with atomic_path(self.path / "steps" / f"{step}.npz") as partial:
+                np.savez(partial, allow_pickle=False, **plain)
+        return plain
+
+    def remember(self, step: str, compute: Callable[[], Mapping[str, Any]]) -> Arrays:
+        """Return a step's arrays, computing and storing them unless an earlier start did."""
+        recalled = self.recall(step)
+        return self.store(step, compute()) if recalled is None else recalled
+
+    def finish(self, results: Mapping[str, Any]) -> None:
+        """Mark the run as whole, with some JSON data. Call it after every result file is written."""
+        self.results = dict(results)
+        self._write_manifest()
+
+
+def _is_unused(path: Path) -> bool:
+    return path.is_dir() and all(item.name == _LOCK or item.name.startswith(".partial-") for item in path.iterdir())
+
+
+def _first_difference(stored: Any, given: Any, name: str = "") -> str | None:
+    if stored == given:
+        return None
+    if isinstance(stored, dict) and isinstance(given, dict):
+        key = next(key for key in {**stored, **given} if stored.get(key, ...) != given.get(key, ...))
+        return _first_difference(stored.get(key, "absent"), given.get(key, "absent"), key)
+    return f"{name} was {str(stored)[:80]} and is now {str(given)[:80]}"
