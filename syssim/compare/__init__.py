@@ -1,5 +1,6 @@
 """Summary statistics of detections, the distance between two catalogues, and its weights."""
 
+from syssim.compare.architecture import gap_complexity, monotonicity, partitioning
 from syssim.compare.distances import METRICS, Distance, Term, compare, list_terms, term_distance
 from syssim.compare.statistics import STATISTICS, Statistic, multiplicity_table
 from syssim.compare.weighting import compute_weights, default_weights
@@ -13,7 +14,10 @@ __all__ = [
     "compare",
     "compute_weights",
     "default_weights",
+    "gap_complexity",
     "list_terms",
+    "monotonicity",
     "multiplicity_table",
+    "partitioning",
     "term_distance",
 ]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from syssim.compare.architecture import gap_complexity, monotonicity, partitioning
 from syssim.errors import InputError, unknown_name
 from syssim.kernels.orbits import near_resonance
 from syssim.kernels.streams import Floats
@@ -92,6 +93,11 @@ def duration_over_circular(observed: Observed) -> Floats:
     return observed["duration"] / circular
 
 
+def _circular_ratio_among(multis: bool, observed: Observed) -> Floats:
+    sizes = observed.multiplicities
+    return duration_over_circular(observed)[np.repeat((sizes > 1) == multis, sizes)]
+
+
 def multiplicity_table(simulated: Observed, real: Observed | None) -> pd.DataFrame:
     """Return the systems with 1 to 5+ detections, and the planets, for each sample of stars."""
     columns = {}
@@ -116,4 +122,17 @@ STATISTICS = (
         "duration_ratio_other", functools.partial(_duration_ratio, False), label="ξ away from resonance", log=True
     ),
     Statistic("duration_over_circular", duration_over_circular, label="Duration over circular duration"),
+    Statistic(
+        "duration_over_circular_singles",
+        functools.partial(_circular_ratio_among, False),
+        label="Duration over circular, singles",
+    ),
+    Statistic(
+        "duration_over_circular_multis",
+        functools.partial(_circular_ratio_among, True),
+        label="Duration over circular, multis",
+    ),
+    Statistic("partitioning", partitioning, label="Radius partitioning", log=True),
+    Statistic("monotonicity", monotonicity, label="Radius monotonicity"),
+    Statistic("gap_complexity", gap_complexity, label="Gap complexity"),
 )

@@ -1,0 +1,25 @@
+"""The model's mass relation: rocky up to 1.472 Earth radii, and that of Ning et al. (2018) above."""
+
+import functools
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from syssim.population import MassRelation, ning_2018
+from syssim_amd.kernels import Floats, rocky_masses
+
+
+class RockyBelowLimit(MassRelation):
+    """A tabulated relation whose small planets are rocky instead. A table would blur the step between the two."""
+
+    def mass(self, radius: ArrayLike, quantile: ArrayLike) -> Floats:
+        tabulated = super().mass(radius, quantile)
+        flat = (np.broadcast_to(np.asarray(values, float), tabulated.shape).flatten() for values in (radius, quantile))
+        return rocky_masses(*flat, tabulated.ravel()).reshape(tabulated.shape)
+
+
+@functools.cache
+def ning_2018_rocky() -> MassRelation:
+    """Return the relation of He et al. (2020). Under 0.5 Earth radii its scatter is held at 0.04 dex."""
+    table = ning_2018()
+    return RockyBelowLimit("ning-2018-rocky", table.radius_range, table.log_mass)

@@ -1,0 +1,63 @@
+"""Excite each system until it is only just AMD-stable."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from syssim import InputError
+from syssim.kernels.constants import EARTH_MASS
+from syssim.kernels.draws import rayleigh_below_one
+from syssim.population import Batch, Parameter, Stage
+from syssim_amd.kernels import critical_budgets, split_deficits
+
+
+def critical_amd(mass_ratio: ArrayLike, axis: ArrayLike, *, hill: bool = False) -> float:
+    """Return the largest AMD at which one system is stable, in units of (m/M★) √a.
+
+    Parameters
+    ----------
+    mass_ratio, axis
+        Each planet's mass over its star's, and its semi-major axis in any unit.
+    hill
+        Use Hill stability in place of resonance overlap.
+    """
+    masses, axes = (np.array(values, float, ndmin=1) for values in (mass_ratio, axis))
+    matched = masses.ndim == 1 and masses.size and masses.shape == axes.shape
+    if not matched or not all(((values > 0) & np.isfinite(values)).all() for values in (masses, axes)):
+        raise InputError(f"The mass ratios are {masses} and the axes {axes}; give one of each per planet, above 0.")
+    order = np.argsort(axes)
+    return float(critical_budgets(np.zeros(len(axes), np.int64), 1, masses[order], np.sqrt(axes[order]), hill)[0])
+
+
+class CriticalOrbits(Stage):
+    """Shares a system's critical AMD among its planets by mass. A lone planet gets a Rayleigh eccentricity."""
+
+    name = "orbits"
+    reads = ("planet.period", "planet.mass", "star.mass")
+    writes = ("planet.eccentricity", "planet.argument_of_periastron", "planet.tilt", "planet.node")
+    parameters = (
+        Parameter("eccentricity_scale", 0.25, 0, 1, "Rayleigh scale of a lone planet's eccentricity"),
+        Parameter("f_amd_crit", 1.0, 0, 1, "A system takes from this share to all of its critical AMD"),
+        Parameter("hill_criterion", 0, 0, 1, "1 limits AMD by Hill stability, not resonance overlap", integer=True),
+    )
+
+    def run(self, batch: Batch) -> None:
+        batch.sort_planets()
+        systems, count = batch.parents("planet", "system"), batch.count("system")
+        mass = batch["planet.mass"] * (EARTH_MASS / batch.star("mass")).take(systems)
+        root_axis = np.cbrt(batch["planet.period"])  # The star's mass cancels.
+        budget = critical_budgets(systems, count, mass, root_axis, bool(batch.setting("hill_criterion")))
+        budget *= 1.0 - (1.0 - batch.parameter("f_amd_crit")) * batch.uniform("system", "share")
+        lone = (np.bincount(systems, minlength=count) == 1).take(systems).nonzero()[0]
+        deficit = (budget / np.bincount(systems, mass, count)).take(systems) / root_axis
+        deficit[lone] = 0.0
+        eccentricity, sine = split_deficits(deficit, batch.uniform("planet", "split"))
+        scale = batch.parameter("eccentricity_scale", "planet")
+        eccentricity[lone] = rayleigh_below_one(
+            batch.keys("planet").take(lone),
+            batch.stream("eccentricity"),
+            scale.take(lone) if isinstance(scale, np.ndarray) else scale,
+        )
+        batch["planet.eccentricity"] = eccentricity
+        batch["planet.tilt"] = np.arcsin(sine) * (180.0 / np.pi)
+        batch["planet.argument_of_periastron"] = 360.0 * batch.uniform("planet", "periastron")
+        batch["planet.node"] = 360.0 * batch.uniform("planet", "node")
