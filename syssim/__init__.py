@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 __getattr__, __all__ = lazy_names(
     __name__,
     {
-        "api": ["distance", "kepler", "load", "model", "models", "observe", "save", "simulate", "weights"],
+        "api": ["distance", "fit", "kepler", "load", "model", "models", "observe", "save", "simulate", "weights"],
         "compare": ["Statistic"],
         "errors": ["InputError", "SyssimError", "SyssimWarning"],
         "hooks": ["hookimpl"],

@@ -1,6 +1,7 @@
 """The core's own models and data, registered through the same hooks as a plugin's."""
 
 import functools
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
@@ -36,3 +37,9 @@ def syssim_datasets() -> Offers:
     from syssim.survey import shipped_survey
 
     return {"kepler": shipped_survey}
+
+
+@hookimpl
+def syssim_loaders() -> Offers:
+    # Named like an entry point, because the API is built on the registry.
+    return {"fit": functools.partial(pkgutil.resolve_name, "syssim.api.results:read_fit")}

@@ -6,9 +6,13 @@ from syssim.population import Model, Uniform, clustered
 from syssim_color.trends import linear, stepped
 
 
+def _base() -> Model:
+    return clustered().derive(paper_thresholds={"ks": 47.0, "ad": 90.0})
+
+
 def _without_trend() -> Model:
     """Return the clustered model at the medians of ``color-fraction``, which three others share."""
-    return clustered().with_values(
+    return _base().with_values(
         high_inclination_fraction=0.43,
         host_fraction=0.6,
         cluster_rate=math.exp(0.18),
@@ -33,7 +37,7 @@ def color_fraction() -> Model:
 
 def color_period() -> Model:
     """Return the model whose period index is linear in colour."""
-    model = clustered().with_values(
+    model = _base().with_values(
         high_inclination_fraction=0.45,
         host_fraction=0.55,
         cluster_rate=2.47,

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,16 @@ def _base(model: Model, parameter: str) -> Parameter:
     return declared[parameter]
 
 
+def _write_products(result: Any, folder: Path) -> None:
+    from syssim_color.products import write_products
+
+    write_products(result, folder)
+
+
+def _apply(model: Model, parameter: str, rule: Rule) -> Model:
+    return model.with_rule(parameter, rule).derive(products=tuple(dict.fromkeys((*model.products, _write_products))))
+
+
 def _pivot(role: str, given: float | None, column: str) -> float:
     if given is None and column != "color":
         raise InputError(f"A trend in {column!r} needs `{role}`, a value of that column; only colour has a default.")
@@ -96,7 +107,7 @@ def linear(
     base = _base(model, parameter)
     hold = hold or (COLOR_RANGE if column == "color" else _EVERYTHING)
     rule = Linear(base, column, _pivot("anchor", anchor, column), hold, clip or (base.low, base.high))
-    varied = model.with_rule(parameter, rule).with_values(**{f"{parameter}_slope": slope})
+    varied = _apply(model, parameter, rule).with_values(**{f"{parameter}_slope": slope})
     return varied.with_priors(Uniform(f"{parameter}_slope", *prior)) if prior else varied
 
 
@@ -124,5 +135,5 @@ def stepped(
     """
     rule = Stepped(_base(model, parameter), column, _pivot("edge", edge, column), suffixes)
     names = [found.name for found in rule.parameters]
-    varied = model.with_rule(parameter, rule).with_values(**dict(zip(names, (below, above), strict=True)))
+    varied = _apply(model, parameter, rule).with_values(**dict(zip(names, (below, above), strict=True)))
     return varied.with_priors(*(Uniform(name, *prior) for name in names)) if prior else varied

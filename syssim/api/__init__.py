@@ -3,6 +3,7 @@
 from syssim.api.comparing import distance, weights
 from syssim.api.drawing import observe, simulate
 from syssim.api.files import load, save
+from syssim.api.fitting import fit
 from syssim.api.lookup import kepler, model, models
 
-__all__ = ["distance", "kepler", "load", "model", "models", "observe", "save", "simulate", "weights"]
+__all__ = ["distance", "fit", "kepler", "load", "model", "models", "observe", "save", "simulate", "weights"]

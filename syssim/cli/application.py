@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from syssim import __version__
-from syssim.cli import simulating
+from syssim.cli import fitting, simulating
 from syssim.errors import SyssimError
 from syssim.registry import installed
 
@@ -31,6 +31,8 @@ def build_application() -> typer.Typer:
     app.callback()(_root)
     app.command()(simulating.models)
     app.command()(simulating.simulate)
+    app.command()(fitting.fit)
+    app.command()(fitting.catalogs)
     installed().add_commands(app)
     return app
 

@@ -1,8 +1,17 @@
 """The optimiser, the emulators and the ABC loop. They see a box and functions, and know nothing of planets."""
 
-from syssim.inference.box import Box
-from syssim.inference.optimizer import Optimum, evolve, minimize
-from syssim.inference.progress import progress_bar
-from syssim.inference.workers import Workers
+from syssim.lazy import lazy_names
 
-__all__ = ["Box", "Optimum", "Workers", "evolve", "minimize", "progress_bar"]
+__getattr__, __all__ = lazy_names(
+    __name__,
+    {
+        "box": ["Box"],
+        "default_recipe": ["DefaultRecipe"],
+        "optimizer": ["Optimum", "evolve", "minimize"],
+        "paper_recipe": ["PaperRecipe"],
+        "problem": ["Posterior", "Problem"],
+        "progress": ["progress_bar"],
+        "solving": ["solve"],
+        "workers": ["Workers"],
+    },
+)

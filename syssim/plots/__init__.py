@@ -1,6 +1,18 @@
 """Figures. Each function returns a Matplotlib figure and leaves pyplot's state alone."""
 
 from syssim.plots.distributions import plot_distributions
+from syssim.plots.posterior import plot_corner, plot_intrinsic_counts, plot_terms, write_products
 from syssim.plots.style import COLORS, SAMPLE_COLORS, log_axis, new_figure, save_figure
 
-__all__ = ["COLORS", "SAMPLE_COLORS", "log_axis", "new_figure", "plot_distributions", "save_figure"]
+__all__ = [
+    "COLORS",
+    "SAMPLE_COLORS",
+    "log_axis",
+    "new_figure",
+    "plot_corner",
+    "plot_distributions",
+    "plot_intrinsic_counts",
+    "plot_terms",
+    "save_figure",
+    "write_products",
+]

@@ -37,6 +37,8 @@ class Model(Population):
         made, so that σ stays the same while parameters change.
     priors
         The parameters that a fit frees.
+    paper_thresholds
+        By metric, the published threshold that the paper's recipe uses on the model's own survey.
     window
         The selection. By default it follows the ``min_period``, ``max_period``, ``min_radius`` and
         ``max_radius`` parameters, where the model has them.
@@ -62,6 +64,7 @@ class Model(Population):
     weights: Mapping[str, Mapping[str, Mapping[str, float]]] = dataclasses.field(default_factory=dict)
     calibration: Population | None = None
     priors: tuple[Prior, ...] = ()
+    paper_thresholds: Mapping[str, float] = dataclasses.field(default_factory=dict)
     window: Window | None = None
     citations: tuple[str, ...] = ()
     products: tuple[Callable[..., None], ...] = ()

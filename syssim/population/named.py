@@ -37,7 +37,7 @@ _PRIORS = (
     Uniform("radius_index_large", -6, -3, (-6, 0), 1.5),
     Uniform("eccentricity_scale", 0, 0.04, (0, 0.1), 0.02),
     Uniform("inclination_scale_high", 0, 90, (0, 90), 30),
-    Uniform("inclination_scale_low", 0, 2.4, (0, 90), 1),
+    Uniform("inclination_scale_low", 0, 2.4, (0, 90), 1, search_below="inclination_scale_high"),
     Uniform("radius_scatter", 0.1, 0.5, (0, 0.5), 0.2),
     Uniform("period_scatter", 0.1, 0.3, (0, 0.3), 0.1),
 )
@@ -81,6 +81,7 @@ def clustered() -> Model:
         weights={"kepler": _KEPLER_WEIGHTS},
         calibration=Population(stages=steps, overrides=_VALUES_2019),
         priors=_PRIORS,
+        paper_thresholds={"ks": 50.0, "ad": 100.0},
         citations=(
             "He, Ford & Ragozzine (2019), MNRAS 490, 4575",
             "He, Ford & Ragozzine (2021), AJ 161, 16",

@@ -62,6 +62,7 @@ class Uniform(Prior):
     """Uniform in one parameter from `low` to `high`, or in its logarithm if `log` is set.
 
     `search` and `length` are the optimiser's bounds and the emulator's length in the paper's recipe.
+    There, the two values are swapped if this one exceeds that of the parameter `search_below`.
     """
 
     name: str
@@ -70,6 +71,7 @@ class Uniform(Prior):
     search: Range | None = None
     length: float | None = None
     log: bool = False
+    search_below: str | None = None
 
     def __post_init__(self) -> None:
         _axis(self.name, (self.low, self.high), self.length)
@@ -87,7 +89,7 @@ class Uniform(Prior):
         return (_axis(self.name, (self.low, self.high), self.length),)
 
     def to_values(self, point: Sequence[float]) -> dict[str, float]:
-        return {self.name: min(max(math.exp(point[0]) if self.log else float(point[0]), self.low), self.high)}
+        return {self.name: min(max(math.exp(point[0]), self.low), self.high) if self.log else float(point[0])}
 
     def to_point(self, values: Mapping[str, float]) -> tuple[float, ...]:
         return (math.log(values[self.name]) if self.log else values[self.name],)

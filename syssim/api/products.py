@@ -1,0 +1,76 @@
+"""Tables from a fit's posterior catalogues."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+
+from syssim.api.comparing import distance
+from syssim.api.results import FitResult, summarise_draws
+from syssim.compare import multiplicity_table
+from syssim.kernels.streams import Floats
+from syssim.survey import Catalog, Observed
+
+
+@dataclasses.dataclass(frozen=True)
+class Predictions:
+    """What posterior catalogues hold. Each table has ``median``, ``plus`` and ``minus`` across them.
+
+    Attributes
+    ----------
+    intrinsic
+        By ``quantity`` and ``count``: the share of stars with that many planets or clusters, and of
+        clusters with that many planets.
+    multiplicities
+        By ``sample`` and ``detected``: the systems with that many detections, and the planets in all,
+        beside the ``real`` number.
+    terms
+        Each weighted distance term, and the ``total``.
+    observed
+        The catalogues' detections.
+    """
+
+    intrinsic: pd.DataFrame
+    multiplicities: pd.DataFrame
+    terms: pd.DataFrame
+    observed: list[Observed]
+
+
+def _intrinsic_shares(catalog: Catalog) -> pd.Series:
+    def shares(counts: Floats, out_of: int) -> pd.Series:
+        histogram = np.bincount(counts, minlength=1)
+        histogram[0] = out_of - histogram[1:].sum()
+        return pd.Series(histogram / max(out_of, 1))
+
+    stars, system = len(catalog.survey), catalog["system"]
+    clusters = np.zeros(stars, np.int64)
+    np.maximum.at(clusters, system, catalog["cluster"] + 1)
+    sizes = np.bincount((np.cumsum(clusters) - clusters)[system] + catalog["cluster"])
+    quantities = {
+        "planets per star": shares(catalog.multiplicities, stars),
+        "clusters per star": shares(clusters, stars),
+        "planets per cluster": shares(sizes, len(sizes)),
+    }
+    return pd.concat(quantities, names=["quantity", "count"])
+
+
+def _multiplicities(observed: Observed) -> pd.Series:
+    table = multiplicity_table(observed, None).set_axis(list(observed.survey.samples), axis="columns")
+    return table.rename_axis(columns="sample").unstack()
+
+
+def predictions(result: FitResult, n: int = 100, *, threads: int | None = None) -> Predictions:
+    """Summarise n posterior catalogues, holding only a few in memory at a time."""
+    shares, observed = [], []
+    for catalog in result.catalogs(n, threads=threads):
+        shares.append(_intrinsic_shares(catalog))
+        observed.append(catalog.observed)
+    options = {"metric": result.report["metric"], "statistics": result.statistics, "weights": result.report["weights"]}
+    terms = pd.DataFrame([distance(one, result.observed, **options).terms for one in observed])
+    counts = summarise_draws(pd.DataFrame(map(_multiplicities, observed)))
+    return Predictions(
+        summarise_draws(pd.concat(shares, axis="columns").sort_index().fillna(0.0).T),
+        counts.assign(real=_multiplicities(result.observed)).rename_axis(["sample", "detected"]),
+        summarise_draws(terms.assign(total=terms.sum(axis="columns"))).rename_axis("term"),
+        observed,
+    )

@@ -1,0 +1,78 @@
+"""Summaries of a catalogue that are smooth in a model's parameters, for the emulator.
+
+Each is a difference from the reference, scaled so that its term is a plain norm of its features.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from syssim.compare.distances import Term, merge_empty_bins
+from syssim.kernels.norms import LARGEST, SQUARES, summed_norms
+from syssim.kernels.streams import Floats
+from syssim.survey import Observed
+
+_QUANTILES = 32
+
+
+class Features:
+    """Maps detections to features, and features back to nearly the total distance.
+
+    A distribution gives its CDF at quantiles of the reference; counts give the square roots of their
+    shares; a number gives itself, or its logarithm if it is the rate.
+    """
+
+    def __init__(self, reference: Observed, terms: Sequence[Term], weights: Mapping[str, float], metric: str) -> None:
+        self._terms = [term for term in terms if len(term(reference)) and weights[term.name]]
+        self._knots = [_knots(term, term(reference), metric) for term in self._terms]
+        self._origin = self._summarise(reference)
+        scales, norms, growths = [], [], []
+        for term, origin in zip(self._terms, self._origin, strict=True):
+            sigma, scale, norm, growth = weights[term.name], 1 / weights[term.name], LARGEST, 0.0
+            if term.statistic.kind == "counts":  # Near its minimum the divergence is 4 Σ (√O − √E)².
+                scale, norm = 2 / np.sqrt(sigma), SQUARES
+            elif term.statistic.kind == "distribution" and metric == "ad":  # AD′ is ∫ ΔF²/(F (1 − F)) dF.
+                inside = origin.clip(0.002, 0.998)
+                scale, norm = np.sqrt(np.gradient(np.r_[0, origin, 1])[1:-1] / (inside * (1 - inside) * sigma)), SQUARES
+            elif _is_logarithmic(term):
+                scale, growth = np.exp(origin[0]) / sigma, sigma / np.exp(origin[0])
+            scales.append(np.broadcast_to(scale, origin.shape))
+            norms.append(norm)
+            growths.append(growth)
+        self._scale = np.concatenate(scales)
+        self._layout = (np.cumsum([0, *map(len, scales)]), np.array(norms), np.array(growths))
+
+    def _summarise(self, observed: Observed) -> list[Floats]:
+        summaries = []
+        for term, knots in zip(self._terms, self._knots, strict=True):
+            values = term(observed)
+            if not len(values):
+                summaries.append(np.zeros(len(knots)))
+            elif term.statistic.kind == "distribution":
+                summaries.append(values.searchsorted(knots, "right") / len(values))
+            elif term.statistic.kind == "counts":
+                summaries.append(np.sqrt(np.add.reduceat(values, knots) / values.sum()))
+            else:  # Half a planet keeps the logarithm finite.
+                summaries.append(np.log(values + 0.5 / len(observed.survey)) if _is_logarithmic(term) else values)
+        return summaries
+
+    def __call__(self, observed: Observed) -> Floats:
+        """Return a catalogue's features."""
+        return (np.concatenate(self._summarise(observed)) - np.concatenate(self._origin)) * self._scale
+
+    def distance(self, features: Floats) -> Floats:
+        """Return the total distance that features, along the last axis, stand for."""
+        rows = np.ascontiguousarray(features, np.float32).reshape(-1, len(self._scale))
+        return summed_norms(rows, *self._layout).reshape(features.shape[:-1])
+
+
+def _is_logarithmic(term: Term) -> bool:
+    return term.statistic.kind == "number" and term.statistic.name == "rate"
+
+
+def _knots(term: Term, reference: Floats, metric: str) -> Floats:
+    if term.statistic.kind != "distribution":
+        return merge_empty_bins(reference) if term.statistic.kind == "counts" else reference
+    levels = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    # AD′ weighs the tails, so its quantiles crowd there.
+    return np.quantile(reference, np.sin(levels * np.pi / 2) ** 2 if metric == "ad" else levels)

@@ -1,0 +1,154 @@
+"""The default ABC loop: optimise, then emulate, sample and simulate in rounds until the emulator holds."""
+
+import dataclasses
+import functools
+import itertools
+
+import numpy as np
+
+from syssim.errors import check_integer, check_number
+from syssim.inference.box import Box
+from syssim.inference.checking import check_chain, describe_rates, rates_agree
+from syssim.inference.emulator import Emulator
+from syssim.inference.ledger import Ledger
+from syssim.inference.optimizer import evolve
+from syssim.inference.problem import Posterior, Problem
+from syssim.inference.sampling import sample_cube
+from syssim.storage.runs import Arrays
+
+_TRAINING_FACTORS = (1.6, 1.4, 1.25)
+_FINAL_FACTOR = 1.25
+_GENERATIONS, _ROUND, _CONFIRMATIONS, _CHECK = 20, 1000, 60, 800
+
+
+@dataclasses.dataclass(frozen=True)
+class DefaultRecipe:
+    """Emulates the features, which needs some 5,000 simulations.
+
+    Attributes
+    ----------
+    simulations
+        The most to run. A budget under what the recipe plans shrinks every step, with a warning.
+    threshold
+        By default 1.25 times the lowest expected distance.
+    samples
+        How many posterior draws to return.
+    """
+
+    simulations: int = 12_000
+    threshold: float | None = None
+    samples: int = 20_000
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "simulations", check_integer("simulations", self.simulations, 100, 1_000_000))
+        object.__setattr__(self, "samples", check_integer("samples", self.samples, 1000, 1_000_000))
+        if self.threshold is not None:
+            object.__setattr__(self, "threshold", check_number("threshold", self.threshold, 1e-300, np.inf))
+
+    def _sizes(self, dimensions: int) -> list[int]:
+        """Return the full numbers of simulations in the search, a round, the confirmation and the check."""
+        return [_GENERATIONS * max(4 * dimensions, 12), _ROUND, _CONFIRMATIONS, _CHECK]
+
+    def _needed(self, dimensions: int) -> int:
+        return sum(self._sizes(dimensions)) + (len(_TRAINING_FACTORS) - 1) * _ROUND
+
+    def planned(self, dimensions: int) -> int:
+        """Return the number of simulations if the first check succeeds."""
+        return min(self._needed(dimensions), self.simulations)
+
+    def run(self, problem: Problem, ledger: Ledger) -> Posterior:
+        """Return the posterior."""
+        dimensions = len(problem.box)
+        share = self.planned(dimensions) / self._needed(dimensions)
+        search, per_round, confirmations, check = (max(int(size * share), 1) for size in self._sizes(dimensions))
+        evolve(
+            lambda points: ledger.run(problem, points, "optimising"),
+            problem.box,
+            evaluations=max(search, 5),
+            seed=ledger.generator("search"),
+            population=max(min(max(4 * dimensions, 12), search), 5),
+        )
+        for number, factor in enumerate(_TRAINING_FACTORS, start=1):
+            chain = self._chain(_Round(problem, ledger, f"round-{number}"), factor, None, final=False)
+            ledger.run(problem, problem.box.from_unit(chain["samples"][:per_round]), f"round {number}")
+        for number in itertools.count(1):
+            step = _Round(problem, ledger, f"check-{number}")
+            best = problem.box.from_unit(step.optimum["point"])
+            distances = ledger.run(problem, np.tile(best, (confirmations, 1)), "confirming the best point")
+            worked = distances[np.isfinite(distances)]
+            lowest = float(worked.mean() if len(worked) else step.optimum["distance"])
+            chain = self._chain(step, _FINAL_FACTOR, lowest, final=True)
+            posterior = check_chain(problem, ledger, chain, min(check, self.simulations - ledger.count), best, lowest)
+            if rates_agree(posterior) or ledger.count + confirmations + check > self.simulations:
+                break
+            ledger.advance(0, total=ledger.count + confirmations + check)
+        return dataclasses.replace(posterior, warnings=(*self._shortfalls(posterior, dimensions), *posterior.warnings))
+
+    def _chain(self, step: "_Round", factor: float, lowest: float | None, *, final: bool) -> Arrays:
+        """Sample the emulated posterior at `factor` times the lowest expected distance."""
+
+        def sample() -> dict[str, object]:
+            threshold = factor * (lowest or float(step.optimum["distance"]))
+            if self.threshold:
+                # Training must not shrink to a point for a threshold that cannot be met.
+                threshold = self.threshold if final else max(self.threshold * factor / _FINAL_FACTOR, threshold * 0.9)
+            log_chance = step.emulator.log_pass_chance(threshold)
+            step.ledger.advance(0, description="sampling the emulator")
+            chain = sample_cube(
+                log_chance,
+                step.emulator.points,
+                step.ledger.generator(f"{step.name}-chain"),
+                draws=self.samples if final else _ROUND,
+                steps=1800 if final else 450,
+                extensions=3 * final,
+                threads=step.ledger.workers.threads,
+            )
+            return {**chain, "threshold": threshold}
+
+        return step.ledger.folder.remember(f"{step.name}-chain", sample)
+
+    def _shortfalls(self, posterior: Posterior, dimensions: int) -> list[str]:
+        budget = f"The fit ran out of its budget of {self.simulations:,} simulations"
+        found = []
+        if not rates_agree(posterior):
+            found.append(f"{budget} before the emulator could be confirmed: {describe_rates(posterior)}.")
+        elif self.simulations < self._needed(dimensions):
+            found.append(f"{budget}: the recipe needs {self._needed(dimensions):,}, so the posterior is rough.")
+        if posterior.threshold < posterior.best_distance:
+            found.append(
+                f"The threshold, {posterior.threshold:.4g}, is under the lowest expected distance, "
+                f"{posterior.best_distance:.4g}, so only lucky simulations pass."
+            )
+        return found
+
+
+class _Round:
+    """The emulator at one moment of the run. It is trained only if a step that needs it is not stored."""
+
+    def __init__(self, problem: Problem, ledger: Ledger, name: str) -> None:
+        self.problem, self.ledger, self.name = problem, ledger, name
+        self._batches = len(ledger.batches)
+
+    @functools.cached_property
+    def emulator(self) -> Emulator:
+        self.ledger.advance(0, description="training the emulator")
+        return Emulator(self.problem, self.ledger.batches[: self._batches], self.ledger.generator(self.name))
+
+    @functools.cached_property
+    def optimum(self) -> Arrays:
+        """The ``point`` of lowest expected ``distance``."""
+
+        def search() -> dict[str, object]:
+            expected, points = self.emulator.expected_distance(), self.emulator.points
+            size = max(4 * points.shape[1], 12)
+            found = evolve(
+                expected,
+                Box.from_bounds([(0, 1)] * points.shape[1]),
+                evaluations=200 * size,
+                population=size,
+                seed=self.ledger.generator(f"{self.name}-optimum"),
+                start=points[np.argsort(expected(points))],
+            )
+            return {"point": found.point, "distance": found.value}
+
+        return self.ledger.folder.remember(f"{self.name}-optimum", search)

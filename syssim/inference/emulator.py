@@ -1,0 +1,103 @@
+"""Emulate a simulator's features, and through them the chance that its distance is under a threshold.
+
+The distance itself is a sum of kinks and emulates poorly; the features are smooth.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, special
+
+from syssim.inference.ledger import join, require_successes
+from syssim.inference.problem import Problem
+from syssim.inference.regression import SuccessModel, TrendedProcess
+from syssim.kernels.streams import Floats
+from syssim.storage.runs import Arrays
+
+_TRAINING = 2500
+_COMPONENTS = 30
+_NOISE_PAIRS = 6
+_FARTHEST = 3.0
+"""Training leaves out points over this many times the distance of the best twentieth."""
+_TINY = 1e-300
+
+
+class Emulator:
+    """Trained on the latest of a ledger's batches. Points are in the unit cube.
+
+    Attributes
+    ----------
+    points
+        The training points.
+    """
+
+    def __init__(self, problem: Problem, batches: list[Arrays], generator: np.random.Generator) -> None:
+        require_successes(join(batches, "error"))
+        tried, distances = join(batches, "point"), join(batches, "distance")
+        worked = np.isfinite(distances)
+        points, features, distances = tried[worked], join(batches, "features").astype(float), distances[worked]
+        distinct = np.sort(np.unique(points, axis=0, return_index=True)[1])
+        least = min(max(2 * (len(problem.box) + 1) ** 2, 150), int(0.8 * len(distinct)))
+        limit = max(_FARTHEST * np.quantile(distances, 0.05), np.sort(distances[distinct])[least])
+        rows = distinct[distances[distinct] <= limit][-_TRAINING:]
+        self.points, features = problem.box.to_unit(points[rows]), features[rows]
+        self._distance = problem.distance
+        self._log_distances = np.log(distances[rows] + _TINY)
+
+        mean = features.mean(axis=0)
+        centred = features - mean
+        axes = linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :_COMPONENTS]
+        scores = centred @ axes
+        self._process = TrendedProcess(self.points, scores, generator)
+        left_out = scores - self._process.left_out_residuals
+        # Typical residuals stand for simulation noise. Each comes with its negative, so that
+        # they shift nothing.
+        residuals = centred - left_out @ axes.T
+        by_size = np.argsort((residuals**2).sum(axis=1))
+        noise = residuals[by_size[(len(rows) * np.linspace(0.2, 0.7, _NOISE_PAIRS)).astype(int)]]
+        self._axes = np.ascontiguousarray(axes.T, np.float32)
+        self._noisy_means = (mean + np.concatenate([noise, -noise])).astype(np.float32)
+        self._left_out = self._log_mean_distance(left_out)
+
+        self._success = None if worked.all() else SuccessModel(problem.box.to_unit(tried), worked)
+
+    def _log_mean_distance(self, scores: Floats) -> Floats:
+        features = (scores.astype(np.float32) @ self._axes)[:, None] + self._noisy_means
+        return np.log(self._distance(features).mean(axis=1, dtype=float) + _TINY)
+
+    def _predict(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the raw ln distance, and the ln of a factor for failures and for untrained ground."""
+        scores, beyond = self._process.predict(points)
+        return self._log_mean_distance(scores), (self._success.log_chance(points) if self._success else 0) - 5 * beyond
+
+    def _calibrate(self, nearness: Floats) -> tuple[float, float, float]:
+        """Fit ln distance as a line in its left-out prediction, on the half of the points of least `nearness`."""
+        rows = np.argsort(nearness)[: max(len(nearness) // 2, 8)]
+        predicted, real = self._left_out[rows], self._log_distances[rows]
+        spread = predicted - predicted.mean()
+        # A weak prior on a slope of 1 keeps the line rising where the points are all alike.
+        prior = 25 * real.var() + 1e-12
+        slope = float(np.clip((spread @ real + prior) / (spread @ spread + prior), 0.3, 3))
+        offset = float(np.mean(real - slope * predicted))
+        return offset, slope, max(float(np.std(real - slope * predicted)), 1e-6)
+
+    def expected_distance(self) -> Callable[[Floats], Floats]:
+        """Return the function to minimise: the mean distance, raised where it cannot be trusted."""
+        offset, slope, scatter = self._calibrate(self._left_out)
+
+        def expected(points: Floats) -> Floats:
+            raw, log_factor = self._predict(points)
+            return np.exp(np.minimum(offset + slope * raw + scatter**2 / 2 - log_factor, 300))
+
+        return expected
+
+    def log_pass_chance(self, threshold: float) -> Callable[[Floats], Floats]:
+        """Return the function that gives the ln chance of a simulation within `threshold`."""
+        offset, slope, _ = self._calibrate(self._left_out)
+        offset, slope, scatter = self._calibrate(np.abs(offset + slope * self._left_out - np.log(threshold)))
+
+        def log_chance(points: Floats) -> Floats:
+            raw, log_factor = self._predict(points)
+            return special.log_ndtr((np.log(threshold) - offset - slope * raw) / scatter) + log_factor
+
+        return log_chance

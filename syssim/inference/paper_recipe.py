@@ -1,0 +1,144 @@
+"""The recipe of He, Ford & Ragozzine (2021): optimise at length, then emulate the total distance."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import george
+import numpy as np
+from scipy import linalg, special
+
+from syssim.errors import check_integer, check_number
+from syssim.inference.checking import check_chain, describe_rates, rates_agree
+from syssim.inference.ledger import Ledger, require_successes
+from syssim.inference.optimizer import evolve
+from syssim.inference.problem import Posterior, Problem
+from syssim.inference.regression import squared_exponential
+from syssim.inference.sampling import sample_cube
+from syssim.kernels.streams import Floats
+
+
+class Exploration(NamedTuple):
+    """The optimiser's wider problem, the map from its points to the prior's, and the emulator's lengths there."""
+
+    problem: Problem
+    to_prior: Callable[[Floats], Floats]
+    lengths: Floats
+
+
+@dataclasses.dataclass(frozen=True)
+class PaperRecipe:
+    """The defaults are the paper's sizes: 260,000 simulations.
+
+    Attributes
+    ----------
+    runs, evaluations
+        Independent runs of differential evolution, and the simulations in each.
+    best_share, stride
+        Every `stride`-th point of this best share is simulated afresh, since ranking picks lucky draws.
+    training
+        How many of those the emulator learns from.
+    amplitude, noise, mean
+        The emulator's standard deviations and its constant mean; by default 1.6 thresholds.
+    threshold
+        By default 1.25 times the distance of the best twentieth of the fresh simulations.
+    samples, checks
+        Posterior draws to return, and how many of them to simulate.
+    """
+
+    runs: int = 50
+    evaluations: int = 5000
+    best_share: float = 0.4
+    stride: int = 10
+    training: int = 2000
+    amplitude: float = 2.7
+    noise: float = 2.7
+    mean: float | None = None
+    threshold: float | None = None
+    samples: int = 50_000
+    checks: int = 600
+
+    def __post_init__(self) -> None:
+        whole = {
+            "runs": (1, 1000),
+            "evaluations": (20, 100_000),
+            "stride": (1, 1000),
+            "training": (10, 5000),
+            "samples": (1000, 1_000_000),
+            "checks": (1, 1000),
+        }
+        for name, limits in whole.items():
+            object.__setattr__(self, name, check_integer(name, getattr(self, name), *limits))
+        for name in ("best_share", "amplitude", "noise", "mean", "threshold"):
+            if getattr(self, name) is not None:
+                most = 1 if name == "best_share" else np.inf
+                object.__setattr__(self, name, check_number(name, getattr(self, name), 1e-6, most))
+
+    def planned(self, dimensions: int) -> int:
+        """Return about how many simulations it makes."""
+        return int(self.runs * self.evaluations * (1 + self.best_share / self.stride)) + self.checks
+
+    def within(self, simulations: int) -> "PaperRecipe":
+        """Return the recipe with fewer or shorter runs, so that it fits a budget."""
+        simulations = check_integer("simulations", simulations, 100, 10**8)
+        checks = min(self.checks, simulations // 10)
+        search = int((simulations - checks - 10) / (1 + self.best_share / self.stride))
+        runs = min(self.runs, max(round(search / self.evaluations), 1))
+        return dataclasses.replace(self, runs=runs, evaluations=min(self.evaluations, search // runs), checks=checks)
+
+    def run(self, problem: Problem, ledger: Ledger, exploration: Exploration | None = None) -> Posterior:
+        """Return the posterior. Without an `exploration`, it searches the prior with lengths of a third of it."""
+        wide, to_prior, lengths = exploration or (problem, np.asarray, (problem.box.high - problem.box.low) / 3)
+        population = min(max(4 * len(wide.box), 5), self.evaluations)
+        for number in range(self.runs):
+            evolve(
+                lambda points: ledger.run(wide, points, "optimising"),
+                wide.box,
+                evaluations=self.evaluations,
+                seed=ledger.generator(f"search-{number}"),
+                population=population,
+            )
+        require_successes(ledger.column("error"))
+        best = np.argsort(ledger.column("distance"), kind="stable")[: max(int(self.best_share * ledger.count), 10)]
+        points = ledger.column("point")[best[:: min(self.stride, len(best) // 10)]]
+        distances = ledger.run(wide, points, "re-evaluating")
+        require_successes(ledger.column("error")[-len(points) :], least=1)
+        points, distances = to_prior(points[np.isfinite(distances)]), distances[np.isfinite(distances)]
+        threshold = self.threshold or 1.25 * float(np.quantile(distances, 0.05))
+
+        def sample() -> dict[str, object]:
+            ledger.advance(0, description="sampling the emulator")
+            generator = ledger.generator("emulator")
+            rows = generator.permutation(len(points))[: self.training]
+            unit, scale = problem.box.to_unit(points[rows]), lengths / (problem.box.high - problem.box.low)
+            log_chance = self._emulate(unit, distances[rows], scale, threshold)
+            sizes = {"draws": self.samples, "steps": 1800, "extensions": 2}
+            return {
+                **sample_cube(log_chance, unit, generator, threads=ledger.workers.threads, **sizes),
+                "threshold": threshold,
+            }
+
+        chain = ledger.folder.remember("chain", sample)
+        posterior = check_chain(problem, ledger, chain, self.checks, points[distances.argmin()], float(distances.min()))
+        if rates_agree(posterior):
+            return posterior
+        warning = f"The paper's emulator disagrees with real simulations: {describe_rates(posterior)}."
+        return dataclasses.replace(posterior, warnings=(warning, *posterior.warnings))
+
+    def _emulate(
+        self, points: Floats, distances: Floats, lengths: Floats, threshold: float
+    ) -> Callable[[Floats], Floats]:
+        """Return the ln chance that one noiseless draw of the emulator is under the threshold."""
+        mean, variance = self.mean or 1.6 * threshold, self.amplitude**2
+        correlation = george.kernels.ExpSquaredKernel(lengths**2, ndim=len(lengths)).get_value(points)
+        factor = linalg.cholesky(variance * correlation + self.noise**2 * np.eye(len(points)))
+        whitening = linalg.inv(factor)
+        whitened = whitening.T @ (distances - mean)
+        whitening = (variance * whitening).astype(np.float32)
+
+        def log_chance(new: Floats) -> Floats:
+            projected = squared_exponential(new / lengths, points / lengths).astype(np.float32) @ whitening
+            spread = np.sqrt(np.maximum(variance - (projected * projected).sum(axis=1), 1e-6 * variance))
+            return special.log_ndtr((threshold - mean - projected @ whitened) / spread)
+
+        return log_chance

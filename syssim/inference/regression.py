@@ -1,0 +1,133 @@
+"""The regressions behind the summary emulator. Points are in the unit cube."""
+
+import george
+import numpy as np
+from scipy import linalg, optimize, special
+
+from syssim.kernels.streams import Floats
+
+_TUNING_POINTS = 500
+_TUNING_OUTPUTS = 8
+_TREND_VARIANCE = 1e4
+"""The prior variance of the quadratic's coefficients, over that of the residuals: all but flat."""
+
+
+class Quadratic:
+    """All terms up to the second degree, in coordinates standardised on some points."""
+
+    def __init__(self, points: Floats) -> None:
+        self.centre, self.spread = points.mean(axis=0), np.maximum(points.std(axis=0), 1e-9)
+        self._first, self._second = np.triu_indices(points.shape[1] + 1)
+
+    def standardise(self, points: Floats) -> Floats:
+        """Return points with the mean and spread of the original ones removed."""
+        return (points - self.centre) / self.spread
+
+    def __call__(self, points: Floats) -> Floats:
+        padded = np.ones((len(points), points.shape[1] + 1))
+        padded[:, 1:] = self.standardise(points)
+        return padded[:, self._first] * padded[:, self._second]
+
+
+def squared_exponential(points: Floats, others: Floats) -> Floats:
+    """Return exp(−r²/2) between rows that are already divided by their lengths.
+
+    One matrix product does it many times faster than george's pair-by-pair loop, which counts when
+    a sampler asks for a million predictions.
+    """
+    exponent = points @ others.T
+    exponent -= 0.5 * (points * points).sum(axis=1)[:, None]
+    exponent -= 0.5 * (others * others).sum(axis=1)
+    return np.exp(exponent, out=exponent)
+
+
+def _tune(points: Floats, residuals: Floats) -> tuple[Floats, float, float]:
+    """Return the lengths, signal variance and noise variance of greatest marginal likelihood."""
+    dimensions, outputs = points.shape[1], residuals.shape[1]
+    # george's metric is the squared length, and its parameters are the logarithms of that.
+    kernel = george.kernels.ExpSquaredKernel(np.ones(dimensions), ndim=dimensions)
+    gaps = ((points[:, None] - points) ** 2).reshape(-1, dimensions).astype(np.float32)
+
+    def cost(logs: Floats) -> tuple[float, Floats]:
+        kernel.set_parameter_vector(logs[2:])
+        signal, noise = np.exp(logs[0]) * kernel.get_value(points), np.exp(logs[1])
+        factor = linalg.cho_factor(signal + noise * np.eye(len(points)))
+        inverse = linalg.cho_solve(factor, np.eye(len(points)))
+        solved = inverse @ residuals
+        value = 0.5 * (residuals * solved).sum() + outputs * np.log(factor[0].diagonal()).sum()
+        slope = 0.5 * (outputs * inverse - solved @ solved.T)
+        weighted = (slope * signal).ravel()
+        by_length = 0.5 * (weighted.astype(np.float32) @ gaps) / np.exp(logs[2:])
+        return value, np.array([weighted.sum(), noise * slope.trace(), *by_length])
+
+    start = np.log([0.5, 0.5, *[float(dimensions)] * dimensions])
+    bounds = np.log([(1e-3, 100), (1e-3, 2), *[(0.2, 1e3)] * dimensions])
+    logs = optimize.minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxfun": 20}).x
+    return np.exp(logs[2:] / 2), np.exp(logs[0]), np.exp(logs[1])
+
+
+class TrendedProcess:
+    """A quadratic mean and one Gaussian process on its residuals, shared by all outputs.
+
+    The first outputs should be the ones that matter most; the kernel is tuned on them.
+
+    Attributes
+    ----------
+    left_out_residuals
+        Each training value less the prediction made without it.
+    """
+
+    def __init__(self, points: Floats, values: Floats, generator: np.random.Generator) -> None:
+        self._terms = Quadratic(points)
+        design, standard = self._terms(points), self._terms.standardise(points)
+        precision = design.T @ design + np.eye(design.shape[1]) / _TREND_VARIANCE
+        self._leverage = linalg.inv(linalg.cholesky(precision))
+        basis = design @ self._leverage
+        self._reach = 2 * np.quantile((basis * basis).sum(axis=1), 0.995)
+        leading = values[:, :_TUNING_OUTPUTS]
+        residuals = leading - basis @ (basis.T @ leading)
+        rows = generator.permutation(len(points))[:_TUNING_POINTS]
+        lengths, signal, noise = _tune(standard[rows], residuals[rows] / np.maximum(residuals.std(axis=0), 1e-12))
+
+        self._lengths, self._inputs = lengths, (standard / lengths).astype(np.float32)
+        covariance = signal * squared_exponential(standard / lengths, standard / lengths)
+        covariance += _TREND_VARIANCE * (design @ design.T)
+        covariance[np.diag_indices(len(points))] += noise
+        factor = linalg.cholesky(covariance.T, overwrite_a=True, check_finite=False)
+        solved = linalg.cho_solve((factor, False), values, check_finite=False)
+        inverse_factor, _ = linalg.lapack.dtrtri(factor, overwrite_c=True)
+        self.left_out_residuals = solved / np.einsum("ij,ij->i", inverse_factor, inverse_factor)[:, None]
+        self._coefficients = _TREND_VARIANCE * (design.T @ solved)
+        self._weights = (signal * solved).astype(np.float32)
+
+    def predict(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the mean outputs, and how far each point lies beyond the training region (0 inside).
+
+        Beyond it the quadratic may dive, so predictions there must not be trusted.
+        """
+        design = self._terms(points)
+        inputs = (self._terms.standardise(points) / self._lengths).astype(np.float32)
+        basis = design @ self._leverage
+        beyond = np.maximum((basis * basis).sum(axis=1) / self._reach - 1, 0)
+        return design @ self._coefficients + squared_exponential(inputs, self._inputs) @ self._weights, beyond
+
+
+class SuccessModel:
+    """The chance that a simulation works: a logistic regression on quadratic terms."""
+
+    def __init__(self, points: Floats, worked: Floats) -> None:
+        self._terms = Quadratic(points)
+        design, sign = self._terms(points), np.where(worked, 1.0, -1.0)
+        # Curvature costs more, so that a boundary stays flat unless the failures say otherwise.
+        penalty = np.where(np.arange(design.shape[1]) <= points.shape[1], 1e-4, 1.0)
+
+        def cost(weights: Floats) -> tuple[float, Floats]:
+            margin = sign * (design @ weights)
+            value = 0.5 * penalty @ weights**2 - special.log_expit(margin).sum()
+            return value, penalty * weights - design.T @ (sign * special.expit(-margin))
+
+        self._weights = optimize.minimize(cost, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B").x
+
+    def log_chance(self, points: Floats) -> Floats:
+        """Return the logarithm of the chance at each point."""
+        return special.log_expit(self._terms(points) @ self._weights)

@@ -1,0 +1,110 @@
+"""Figures and tables of a fit."""
+
+import os
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from syssim.api.products import predictions
+from syssim.api.results import FitResult
+from syssim.plots.distributions import plot_distributions
+from syssim.plots.style import COLORS, SAMPLE_COLORS, new_figure, save_figure
+from syssim.tables import write_table
+
+
+def plot_corner(result: FitResult) -> Figure:
+    """Draw each pair of parameters with its 68% and 95% contours. Rates are shown as logarithms."""
+    import corner
+
+    samples, labels = result.samples.copy(), []
+    for name in samples:
+        parameter = result.model.parameters[name] if result.model else None
+        logarithmic = name not in result.report["linear"]
+        samples[name] = np.log(samples[name]) if logarithmic else samples[name]
+        unit = f" ({parameter.unit})" if parameter and parameter.unit else ""
+        words = f"{'ln ' * logarithmic}{name.replace('_', ' ')}{unit}"
+        labels.append(textwrap.fill(words, 16))
+    side = 1.35 * len(labels) + 2.5
+    figure = new_figure(side, side, layout=None)
+    corner.corner(
+        samples.to_numpy(),
+        fig=figure,
+        labels=labels,
+        color=COLORS[0],
+        levels=(0.683, 0.954),
+        smooth=1.0,
+        bins=20,
+        quantiles=(0.1587, 0.5, 0.8413),
+        plot_datapoints=False,
+        plot_density=False,
+        fill_contours=True,
+        max_n_ticks=3,
+        labelpad=0.15,
+        quiet=True,
+    )
+    figure.subplots_adjust(left=1.3 / side, bottom=1.3 / side)
+    caption = f"{result.report['model']}\nContours: 68% and 95%\nDashes: median and central 68%"
+    figure.text(0.97, 0.97, caption, ha="right", va="top", fontsize=8 + len(labels) / 2, parse_math=False)
+    return figure
+
+
+def plot_intrinsic_counts(table: pd.DataFrame) -> Figure:
+    """Draw `Predictions.intrinsic`."""
+    figure = new_figure(10.5, 3.4)
+    for axes, (quantity, rows) in zip(figure.subplots(1, 3), table.groupby("quantity"), strict=True):
+        rows = rows[rows["median"] + rows["plus"] > 1e-3]
+        axes.bar(
+            rows.index.get_level_values("count"),
+            rows["median"],
+            yerr=rows[["minus", "plus"]].T,
+            color=COLORS[5],
+            label="Median and central 68%",
+        )
+        axes.set(xlabel=quantity.capitalize(), ylabel=f"Share of {quantity.split()[-1]}s")
+        axes.locator_params("x", integer=True)
+    figure.axes[-1].legend(frameon=False)
+    figure.suptitle("All planets, detected or not, in posterior catalogues")
+    return figure
+
+
+def plot_terms(table: pd.DataFrame) -> Figure:
+    """Draw `Predictions.terms`."""
+    terms = table.drop(index="total")
+    terms.index = terms.index.str.rsplit("/", n=1, expand=True)
+    names = list(terms.index.unique(0))
+    figure = new_figure(7.5, 1.6 + 0.42 * len(names))
+    axes = figure.subplots()
+    for shift, (sample, rows) in enumerate(terms.groupby(level=1)):
+        heights = np.array([names.index(name) for name in rows.index.get_level_values(0)]) + 0.22 * (shift - 1)
+        errors = rows[["minus", "plus"]].T
+        axes.errorbar(
+            rows["median"], heights, xerr=errors, fmt="os^"[shift], color=SAMPLE_COLORS[sample], label=f"{sample} stars"
+        )
+    axes.axvline(1, color="grey", linestyle=":", label="rms of a perfect model")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="Weighted distance (σ), median and central 68%", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
+    axes.set_title(f"Total distance {table.loc['total', 'median']:.1f}")
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
+def write_products(
+    result: FitResult, folder: str | os.PathLike[str], n: int = 100, *, threads: int | None = None
+) -> None:
+    """Write a fit's figures and tables, and those that its model adds, from n posterior catalogues."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    predicted = predictions(result, n, threads=threads)
+    for name in ("intrinsic", "multiplicities", "terms"):
+        write_table(getattr(predicted, name).reset_index(), folder / f"{name}.csv")
+    save_figure(plot_corner(result), folder / "corner.png")
+    save_figure(plot_intrinsic_counts(predicted.intrinsic), folder / "intrinsic.png")
+    save_figure(plot_terms(predicted.terms), folder / "terms.png")
+    save_figure(
+        plot_distributions(predicted.observed, result.observed, result.statistics), folder / "distributions.png"
+    )
+    for product in result.model.products if result.model else ():
+        product(result, folder)
