@@ -1,0 +1,1 @@
+"""Numba functions on plain arrays. Masses are in Earth masses, radii in Earth radii and periods in days."""
