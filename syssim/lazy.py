@@ -21,3 +21,25 @@ def lazy_names(package: str, exports: Mapping[str, Iterable[str]]) -> tuple[Call
         return value
 
     return find, sorted(homes)
+
+
+def import_with_arviz(name: str) -> Any:
+    """Import ArviZ, or a package that imports it, such as corner or nutpie.
+
+    ArviZ 0.x stamps a daily notice into the user's cache folder, and fails if it cannot. So the
+    import gets a scratch cache, and the notice, which is not for our users, is dropped.
+    """
+    if "arviz" in sys.modules:
+        return importlib.import_module(name)
+    import tempfile
+    import warnings
+    from unittest import mock
+
+    importlib.import_module("matplotlib.font_manager")  # It must settle on its real cache first.
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mock.patch.dict("os.environ", XDG_CACHE_HOME=scratch),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
+        return importlib.import_module(name)

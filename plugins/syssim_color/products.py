@@ -81,7 +81,8 @@ def plot_sensitivity(survey: Survey) -> Figure:
     }
     figure = new_figure(10.5, 3.4)
     for axes, (label, values) in zip(figure.subplots(1, 3), quantities.items(), strict=True):
-        edges = np.geomspace(*np.quantile(values, [0.001, 0.999]) * [0.9, 1.1], 50)
+        low, high = np.quantile(values, [0.001, 0.999])
+        edges = np.geomspace(0.9 * low, 1.1 * high, 50)
         for half, style in (("bluer", "-"), ("redder", "--")):
             counts = np.histogram(values[survey.samples[half]], edges)[0]
             axes.stairs(counts, edges, color=SAMPLE_COLORS[half], linestyle=style, linewidth=1.5, label=f"{half} stars")

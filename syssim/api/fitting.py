@@ -94,6 +94,7 @@ def fit(
         recipe, simulations, threshold, model.paper_thresholds.get(metric) if published else None, metric
     )
     space = Space(model.free_priors)
+    given = None if weights is None else check_weights(weights)
     settings = {
         "model": describe_model(model),
         "priors": {axis.name: [axis.low, axis.high] for axis in space.axes},
@@ -101,17 +102,16 @@ def fit(
         "observed": _fingerprint(reference),
         "metric": metric,
         "statistics": [statistic.name for statistic in chosen],
-        "weights": None if weights is None else check_weights(weights),
+        "weights": given,
         "recipe": {"name": type(plan).__name__, **dataclasses.asdict(plan)},
     }
-    if weights is not None:
-        compare(reference, reference, terms, check_weights(weights), metric)  # Refuses missing σ before any work.
+    if given is not None:
+        compare(reference, reference, terms, given, metric)  # Refuses missing σ before any work.
     with RunFolder(out, "fit", settings, seed) as folder:
         if folder.path and folder.results is not None:
             result = read_fit(folder.path, model, survey, chosen)
         else:
-            sigmas = settings["weights"] or default_weights(model, survey, terms, metric, threads)
-            assert isinstance(sigmas, dict)
+            sigmas = given or default_weights(model, survey, terms, metric, threads)
             left_out = compare(reference, reference, terms, sigmas, metric).left_out
             features = Features(reference, terms, sigmas, metric)
             objective = Objective(space, model, survey, reference, terms, sigmas, metric, features)

@@ -29,7 +29,8 @@ def with_freedom(model: Model, fix: Mapping[str, float] | Iterable[str], free: M
         if not isinstance(box, Prior):
             if isinstance(box, str) or np.shape(box) != (2,):
                 raise InputError(f"The box of {name} is {box!r}; give its low and its high end.")
-            box = Uniform(name, *(check_number(f"An end of the box of {name}", end, -np.inf, np.inf) for end in box))
+            low, high = (check_number(f"An end of the box of {name}", end, -np.inf, np.inf) for end in box)
+            box = Uniform(name, low, high)
         model = model.with_priors(box)
     if not model.free_priors:
         raise InputError(f"Model {model.name!r} has no free parameter; free one with a box.")
@@ -65,9 +66,10 @@ class Space:
 
     def values(self, point: Floats) -> dict[str, float]:
         """Return the parameter values at a point."""
-        coordinates, values = iter(point.tolist()), {}
+        coordinates = iter(point.tolist())
+        values: dict[str, float] = {}
         for prior in self.priors:
-            values |= prior.to_values([next(coordinates) for _ in prior.names])
+            values |= prior.to_values([next(coordinates) for _ in prior.axes])
         for lower, upper in self.ordered:
             values[lower], values[upper] = sorted((values[lower], values[upper]))
         return values

@@ -8,7 +8,7 @@ import pandas as pd
 from syssim.api.comparing import distance
 from syssim.api.results import FitResult, summarise_draws
 from syssim.compare import multiplicity_table
-from syssim.kernels.streams import Floats
+from syssim.kernels.streams import Indices
 from syssim.survey import Catalog, Observed
 
 
@@ -37,7 +37,7 @@ class Predictions:
 
 
 def _intrinsic_shares(catalog: Catalog) -> pd.Series:
-    def shares(counts: Floats, out_of: int) -> pd.Series:
+    def shares(counts: Indices, out_of: int) -> pd.Series:
         histogram = np.bincount(counts, minlength=1)
         histogram[0] = out_of - histogram[1:].sum()
         return pd.Series(histogram / max(out_of, 1))

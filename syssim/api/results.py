@@ -228,7 +228,8 @@ def _diagnose(objective: Objective, posterior: Posterior) -> tuple[dict[str, Any
     from syssim.inference.checking import pressed_edges
 
     edges = pressed_edges(objective.space.box.to_unit(posterior.samples))
-    diagnostics, warnings, first = {}, [], 0
+    diagnostics: dict[str, Any] = {}
+    warnings, first = [], 0
     for prior in objective.space.priors:
         own = slice(first, first := first + len(prior.axes))
         pressed = []

@@ -4,6 +4,7 @@ Each is a difference from the reference, scaled so that its term is a plain norm
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def _is_logarithmic(term: Term) -> bool:
     return term.statistic.kind == "number" and term.statistic.name == "rate"
 
 
-def _knots(term: Term, reference: Floats, metric: str) -> Floats:
+def _knots(term: Term, reference: Floats, metric: str) -> Any:
     if term.statistic.kind != "distribution":
         return merge_empty_bins(reference) if term.statistic.kind == "counts" else reference
     levels = (np.arange(_QUANTILES) + 0.5) / _QUANTILES

@@ -7,18 +7,18 @@ import itertools
 import numpy as np
 
 from syssim.errors import check_integer, check_number
-from syssim.inference.box import Box
 from syssim.inference.checking import check_chain, describe_rates, rates_agree
-from syssim.inference.emulator import Emulator
+from syssim.inference.emulator import CANDIDATES, Emulator
 from syssim.inference.ledger import Ledger
 from syssim.inference.optimizer import evolve
 from syssim.inference.problem import Posterior, Problem
 from syssim.inference.sampling import sample_cube
+from syssim.kernels.streams import Floats
 from syssim.storage.runs import Arrays
 
 _TRAINING_FACTORS = (1.6, 1.4, 1.25)
 _FINAL_FACTOR = 1.25
-_GENERATIONS, _ROUND, _CONFIRMATIONS, _CHECK = 20, 1000, 60, 800
+_GENERATIONS, _ROUND, _CONFIRMATIONS, _CHECK = 20, 1000, 240, 800
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,10 +73,7 @@ class DefaultRecipe:
             ledger.run(problem, problem.box.from_unit(chain["samples"][:per_round]), f"round {number}")
         for number in itertools.count(1):
             step = _Round(problem, ledger, f"check-{number}")
-            best = problem.box.from_unit(step.optimum["point"])
-            distances = ledger.run(problem, np.tile(best, (confirmations, 1)), "confirming the best point")
-            worked = distances[np.isfinite(distances)]
-            lowest = float(worked.mean() if len(worked) else step.optimum["distance"])
+            best, lowest = step.confirm(confirmations)
             chain = self._chain(step, _FINAL_FACTOR, lowest, final=True)
             posterior = check_chain(problem, ledger, chain, min(check, self.simulations - ledger.count), best, lowest)
             if rates_agree(posterior) or ledger.count + confirmations + check > self.simulations:
@@ -88,7 +85,7 @@ class DefaultRecipe:
         """Sample the emulated posterior at `factor` times the lowest expected distance."""
 
         def sample() -> dict[str, object]:
-            threshold = factor * (lowest or float(step.optimum["distance"]))
+            threshold = factor * (lowest or float(step.minima["distances"].min()))
             if self.threshold:
                 # Training must not shrink to a point for a threshold that cannot be met.
                 threshold = self.threshold if final else max(self.threshold * factor / _FINAL_FACTOR, threshold * 0.9)
@@ -135,20 +132,27 @@ class _Round:
         return Emulator(self.problem, self.ledger.batches[: self._batches], self.ledger.generator(self.name))
 
     @functools.cached_property
-    def optimum(self) -> Arrays:
-        """The ``point`` of lowest expected ``distance``."""
+    def minima(self) -> Arrays:
+        """Candidate ``points`` of lowest expected distance, with the predicted ``distances``."""
 
         def search() -> dict[str, object]:
-            expected, points = self.emulator.expected_distance(), self.emulator.points
-            size = max(4 * points.shape[1], 12)
-            found = evolve(
-                expected,
-                Box.from_bounds([(0, 1)] * points.shape[1]),
-                evaluations=200 * size,
-                population=size,
-                seed=self.ledger.generator(f"{self.name}-optimum"),
-                start=points[np.argsort(expected(points))],
-            )
-            return {"point": found.point, "distance": found.value}
+            points, distances = self.emulator.minima(self.ledger.generator(f"{self.name}-minima"))
+            return {"points": self.problem.box.from_unit(points), "distances": distances}
 
-        return self.ledger.folder.remember(f"{self.name}-optimum", search)
+        return self.ledger.folder.remember(f"{self.name}-minima", search)
+
+    def confirm(self, simulations: int) -> tuple[Floats, float]:
+        """Return the candidate that simulates best, and its mean distance in fresh simulations."""
+        points, trials = self.minima["points"], 2 * simulations // (3 * CANDIDATES)
+        best = int(self.minima["distances"].argmin())
+        if trials:
+            distances = self.ledger.run(self.problem, np.repeat(points, trials, axis=0), "choosing the best point")
+            best = int(np.argmin([_mean_of_finite(row, np.inf) for row in distances.reshape(len(points), -1)]))
+        repeats = np.tile(points[best], (simulations - trials * len(points), 1))
+        distances = self.ledger.run(self.problem, repeats, "confirming the best point")
+        return points[best], _mean_of_finite(distances, self.minima["distances"][best])
+
+
+def _mean_of_finite(distances: Floats, otherwise: float) -> float:
+    finite = distances[np.isfinite(distances)]
+    return float(finite.mean() if len(finite) else otherwise)

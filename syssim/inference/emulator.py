@@ -6,15 +6,18 @@ The distance itself is a sum of kinks and emulates poorly; the features are smoo
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg, optimize, special
 
+from syssim.inference.box import Box
 from syssim.inference.ledger import join, require_successes
+from syssim.inference.optimizer import evolve
 from syssim.inference.problem import Problem
 from syssim.inference.regression import SuccessModel, TrendedProcess
 from syssim.kernels.streams import Floats
 from syssim.storage.runs import Arrays
 
-_TRAINING = 2500
+CANDIDATES = 6
+_TRAINING = 3000
 _COMPONENTS = 30
 _NOISE_PAIRS = 6
 _FARTHEST = 3.0
@@ -81,15 +84,39 @@ class Emulator:
         offset = float(np.mean(real - slope * predicted))
         return offset, slope, max(float(np.std(real - slope * predicted)), 1e-6)
 
-    def expected_distance(self) -> Callable[[Floats], Floats]:
-        """Return the function to minimise: the mean distance, raised where it cannot be trusted."""
+    def minima(self, generator: np.random.Generator) -> tuple[Floats, Floats]:
+        """Return `CANDIDATES` points that may have the lowest expected distance, and their predicted ones.
+
+        An emulator's own minimum is often where it errs, so the candidates are pulled ever harder
+        toward the middle of the training points, and simulation must choose among them.
+        """
         offset, slope, scatter = self._calibrate(self._left_out)
+        dimensions, middle, spread = self.points.shape[1], self.points.mean(axis=0), self.points.std(axis=0) + 1e-12
+        cube, steps = [(0, 1)] * dimensions, 0.01 * np.diag(spread)
 
         def expected(points: Floats) -> Floats:
             raw, log_factor = self._predict(points)
-            return np.exp(np.minimum(offset + slope * raw + scatter**2 / 2 - log_factor, 300))
+            return offset + slope * raw + scatter**2 / 2 - log_factor
 
-        return expected
+        def with_gradient(point: Floats, pull: float) -> tuple[float, Floats]:
+            points = np.vstack([point, point + steps, point - steps])
+            values = expected(points) + pull * (((points - middle) / spread) ** 2).mean(axis=1)
+            return values[0], (values[1 : dimensions + 1] - values[dimensions + 1 :]) / (2 * steps.diagonal())
+
+        size, start = max(4 * dimensions, 12), self.points[np.argsort(expected(self.points))]
+        evolved = evolve(expected, Box.from_bounds(cube), evaluations=40 * size, seed=generator, start=start).population
+        # Evolution is slow along the valleys of a smooth function, so finish by gradient.
+        ends = np.array(
+            [
+                optimize.minimize(
+                    with_gradient, point, (pull,), "L-BFGS-B", True, bounds=cube, options={"maxfun": 120}
+                ).x
+                for point, pull in zip(
+                    evolved[np.argsort(expected(evolved))], np.geomspace(0.003, 0.1, CANDIDATES), strict=False
+                )
+            ]
+        )
+        return ends, np.exp(np.minimum(expected(ends), 300))
 
     def log_pass_chance(self, threshold: float) -> Callable[[Floats], Floats]:
         """Return the function that gives the ln chance of a simulation within `threshold`."""

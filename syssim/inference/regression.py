@@ -1,13 +1,16 @@
 """The regressions behind the summary emulator. Points are in the unit cube."""
 
+from typing import Any
+
 import george
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg, optimize, special
 
 from syssim.kernels.streams import Floats
 
-_TUNING_POINTS = 500
-_TUNING_OUTPUTS = 8
+_TUNING_POINTS = 700
+_TUNING_OUTPUTS = 5
 _TREND_VARIANCE = 1e4
 """The prior variance of the quadratic's coefficients, over that of the residuals: all but flat."""
 
@@ -29,7 +32,7 @@ class Quadratic:
         return padded[:, self._first] * padded[:, self._second]
 
 
-def squared_exponential(points: Floats, others: Floats) -> Floats:
+def squared_exponential(points: NDArray[Any], others: NDArray[Any]) -> Floats:
     """Return exp(−r²/2) between rows that are already divided by their lengths.
 
     One matrix product does it many times faster than george's pair-by-pair loop, which counts when
@@ -60,9 +63,12 @@ def _tune(points: Floats, residuals: Floats) -> tuple[Floats, float, float]:
         by_length = 0.5 * (weighted.astype(np.float32) @ gaps) / np.exp(logs[2:])
         return value, np.array([weighted.sum(), noise * slope.trace(), *by_length])
 
-    start = np.log([0.5, 0.5, *[float(dimensions)] * dimensions])
+    # From a start with more noise or longer lengths, the search stalls on calling everything noise.
+    start = np.log([0.7, 0.2, *[dimensions / 2] * dimensions])
     bounds = np.log([(1e-3, 100), (1e-3, 2), *[(0.2, 1e3)] * dimensions])
-    logs = optimize.minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxfun": 20}).x
+    logs = optimize.minimize(
+        cost, start, jac=True, bounds=bounds, method="L-BFGS-B", options={"maxfun": 50, "ftol": 1e-5}
+    ).x
     return np.exp(logs[2:] / 2), np.exp(logs[0]), np.exp(logs[1])
 
 
@@ -119,7 +125,7 @@ class SuccessModel:
         self._terms = Quadratic(points)
         design, sign = self._terms(points), np.where(worked, 1.0, -1.0)
         # Curvature costs more, so that a boundary stays flat unless the failures say otherwise.
-        penalty = np.where(np.arange(design.shape[1]) <= points.shape[1], 1e-4, 1.0)
+        penalty = np.where(np.arange(design.shape[1]) <= points.shape[1], 1e-4, 0.02)
 
         def cost(weights: Floats) -> tuple[float, Floats]:
             margin = sign * (design @ weights)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from syssim.api.products import predictions
 from syssim.api.results import FitResult
+from syssim.lazy import import_with_arviz
 from syssim.plots.distributions import plot_distributions
 from syssim.plots.style import COLORS, SAMPLE_COLORS, new_figure, save_figure
 from syssim.tables import write_table
@@ -17,8 +18,7 @@ from syssim.tables import write_table
 
 def plot_corner(result: FitResult) -> Figure:
     """Draw each pair of parameters with its 68% and 95% contours. Rates are shown as logarithms."""
-    import corner
-
+    corner = import_with_arviz("corner")
     samples, labels = result.samples.copy(), []
     for name in samples:
         parameter = result.model.parameters[name] if result.model else None
