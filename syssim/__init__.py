@@ -10,7 +10,21 @@ __version__ = "0.1.0"
 __getattr__, __all__ = lazy_names(
     __name__,
     {
-        "api": ["distance", "fit", "kepler", "load", "model", "models", "observe", "save", "simulate", "weights"],
+        "api": [
+            "conditioned",
+            "distance",
+            "fit",
+            "kepler",
+            "load",
+            "model",
+            "models",
+            "observe",
+            "occurrence",
+            "predict",
+            "save",
+            "simulate",
+            "weights",
+        ],
         "compare": ["Statistic"],
         "errors": ["InputError", "SyssimError", "SyssimWarning"],
         "hooks": ["hookimpl"],

@@ -2,4 +2,6 @@
 
 from syssim.lazy import lazy_names
 
-__getattr__, __all__ = lazy_names(__name__, {"trends": ["linear", "stepped"]})
+__getattr__, __all__ = lazy_names(
+    __name__, {"samples": ["StarSample", "select_stars"], "trends": ["linear", "stepped"]}
+)

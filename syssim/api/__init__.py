@@ -5,5 +5,20 @@ from syssim.api.drawing import observe, simulate
 from syssim.api.files import load, save
 from syssim.api.fitting import fit
 from syssim.api.lookup import kepler, model, models
+from syssim.api.questions import conditioned, occurrence, predict
 
-__all__ = ["distance", "fit", "kepler", "load", "model", "models", "observe", "save", "simulate", "weights"]
+__all__ = [
+    "conditioned",
+    "distance",
+    "fit",
+    "kepler",
+    "load",
+    "model",
+    "models",
+    "observe",
+    "occurrence",
+    "predict",
+    "save",
+    "simulate",
+    "weights",
+]

@@ -1,6 +1,7 @@
-"""Write catalogues, and open whatever syssim wrote."""
+"""Write catalogues, and open whatever syssim or SysSim wrote."""
 
 import os
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,36 +9,93 @@ from syssim.api import lookup
 from syssim.errors import InputError, SyssimError
 from syssim.population import Model
 from syssim.registry import installed
-from syssim.storage import catalogs, describe_model, read_manifest
+from syssim.storage import MANIFEST, catalogs, describe_model, read_manifest
 from syssim.storage.records import restore_survey, stored_values
+from syssim.storage.syssim_reader import TABLE_NAME, find_runs, read_syssim_files
 from syssim.survey import Catalog, Observed, Survey
 
 
+class Ensemble(Sequence[Any]):
+    """The numbered catalogues of a folder. Each is read when it is asked for, and not kept."""
+
+    def __init__(self, runs: Sequence[str], read: Callable[[str], Catalog | Observed]) -> None:
+        self.runs, self._read = runs, read
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __getitem__(self, position: Any) -> Any:
+        chosen = self.runs[position]
+        return self._read(chosen) if isinstance(chosen, str) else Ensemble(chosen, self._read)
+
+    def __repr__(self) -> str:
+        return f"<Ensemble of {len(self):,} stored catalogues>"
+
+
 def save(
-    catalog: Catalog | Observed, folder: str | os.PathLike[str], *, format: str = "parquet", overwrite: bool = False
+    catalog: Catalog | Observed | Iterable[Catalog | Observed],
+    folder: str | os.PathLike[str],
+    *,
+    format: str = "parquet",
+    overwrite: bool = False,
 ) -> None:
     """Write a catalogue, or detections alone, with the seed, parameters and survey.
 
     Parameters
     ----------
+    catalog
+        Several, such as a fit's ``catalogs(100)``, are written as an ensemble numbered from 1.
     format
-        ``"parquet"`` or ``"csv"``.
+        ``"parquet"``, ``"csv"``, or ``"syssim"`` for the files that SysSimPyPlots reads.
     overwrite
         Replace a catalogue that is in the folder already. Other files are never touched.
     """
     catalogs.write_catalog(catalog, Path(folder), format, overwrite)
 
 
-def load(folder: str | os.PathLike[str]) -> Any:
-    """Open any catalogue or finished run that syssim or a plugin wrote."""
-    path = Path(folder).expanduser()
-    manifest = read_manifest(path)
-    if manifest["kind"] != "catalog":
-        if manifest.get("results") is None:
-            raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
-        return installed().get("kind of run", manifest["kind"])(path)
-    survey = stored_survey(path, manifest["survey"])
-    return catalogs.read_catalog(path, manifest, survey, stored_model(manifest["model"]))
+def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) -> Any:
+    """Open any catalogue or finished run that syssim or a plugin wrote, or SysSim's catalogue files.
+
+    Parameters
+    ----------
+    folder
+        Numbered catalogues, or numbered folders, come as a sequence that reads each on demand. The
+        path of one of SysSim's tables, such as ``physical_catalog7.csv``, opens that one alone.
+    survey
+        For SysSim's own files, the star table that ``star_id`` points into. By default it is the
+        registered survey whose stars match.
+    """
+    path, only = Path(folder).expanduser(), None
+    if path.is_file() and (named := TABLE_NAME.fullmatch(path.name)):
+        path, only = path.parent, named[1]
+    runs = [] if (path / MANIFEST).exists() else find_runs(path)
+    numbered = [found.parent.name for found in path.glob(f"*/{MANIFEST}") if found.parent.name.isdecimal()]
+    if numbered and not runs and not (path / MANIFEST).exists():
+        return Ensemble(sorted(numbered, key=int), lambda run: load(path / run))
+    if runs:
+        given = installed().get("survey", survey) if survey is not None and not isinstance(survey, Survey) else survey
+
+        def read(run: str) -> Catalog | Observed:
+            known = (installed().get("survey", name) for name in installed().names("survey"))
+            return read_syssim_files(path, run, given, known)
+
+    else:
+        manifest = read_manifest(path)
+        if manifest["kind"] != "catalog":
+            if manifest.get("results") is None:
+                raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
+            return installed().get("kind of run", manifest["kind"])(path)
+        stored = stored_survey(path, manifest["survey"])
+        records = {str(run): record for run, record in enumerate(manifest.get("runs", ()), start=1)} or {"": manifest}
+        runs = list(records)
+
+        def read(run: str) -> Catalog | Observed:
+            if run not in records:
+                raise InputError(f"{folder} is not among the files that {path / MANIFEST} lists; move it elsewhere.")
+            record = manifest | records[run]
+            return catalogs.read_catalog(path, record, stored, stored_model(record["model"]), run)
+
+    return read(only or "") if only is not None or runs == [""] else Ensemble(runs, read)
 
 
 def stored_survey(folder: Path, record: dict[str, Any]) -> Survey:

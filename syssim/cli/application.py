@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from syssim import __version__
-from syssim.cli import fitting, simulating
+from syssim.cli import fitting, questions, simulating
 from syssim.errors import SyssimError
 from syssim.registry import installed
 
@@ -33,6 +33,9 @@ def build_application() -> typer.Typer:
     app.command()(simulating.simulate)
     app.command()(fitting.fit)
     app.command()(fitting.catalogs)
+    app.command()(questions.occurrence)
+    app.command()(questions.conditioned)
+    app.command()(questions.predict)
     installed().add_commands(app)
     return app
 

@@ -47,7 +47,7 @@ def simulate(
     detection: options.Detection = None,
     subset: options.Subset = None,
     metric: options.Metric = "ks",
-    format: Annotated[str, typer.Option(help="parquet or csv.")] = "parquet",
+    format: Annotated[str, typer.Option(help="parquet, csv, or syssim for SysSim's files.")] = "parquet",
     overwrite: options.Overwrite = False,
     threads: options.Threads = None,
     config: options.Config = None,

@@ -2,6 +2,7 @@
 
 from syssim.plots.distributions import plot_distributions
 from syssim.plots.posterior import plot_corner, plot_intrinsic_counts, plot_terms, write_products
+from syssim.plots.questions import plot_companions, plot_occurrence, plot_prediction
 from syssim.plots.style import COLORS, SAMPLE_COLORS, log_axis, new_figure, save_figure
 
 __all__ = [
@@ -9,9 +10,12 @@ __all__ = [
     "SAMPLE_COLORS",
     "log_axis",
     "new_figure",
+    "plot_companions",
     "plot_corner",
     "plot_distributions",
     "plot_intrinsic_counts",
+    "plot_occurrence",
+    "plot_prediction",
     "plot_terms",
     "save_figure",
     "write_products",

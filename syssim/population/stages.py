@@ -55,6 +55,9 @@ class Stage(abc.ABC):
     labels
         For planet columns of whole numbers from 0, the name of each number. They appear as
         categories in both the full and the observed catalogue.
+    ranges
+        Where it cuts off ``planet.period``, ``planet.radius`` or ``planet.mass``, unless parameters such
+        as ``min_period`` and ``max_period`` say so. Questions about planets beyond are refused.
     """
 
     name: str
@@ -62,6 +65,7 @@ class Stage(abc.ABC):
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
     labels: Mapping[str, tuple[str, ...]] = {}
+    ranges: Mapping[str, tuple[float, float]] = {}
 
     @abc.abstractmethod
     def run(self, batch: Batch) -> None:

@@ -1,5 +1,6 @@
 """Turn a finished batch into the columns of the observed and the full catalogue."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from syssim.kernels import detection, links, orbits, streams, transits
 from syssim.kernels.streams import Flags, Floats, Indices
 from syssim.population import Batch, Window
+from syssim.survey.catalog import Catalog, Observed
 from syssim.survey.screening import DETECTION_STREAM
 from syssim.survey.survey import Survey
 
@@ -58,6 +60,12 @@ class Transits:
         measured = {"period": period, "depth": signals[0], "duration": signals[1], "radius": measured_radius}
         self._measured = {name: values.take(chosen) for name, values in (measured | {"impact": impact}).items()}
 
+    def flags(self) -> dict[str, Flags]:
+        """Say which planets are ``clear`` of their star, which one ``transits``, and which are ``detected``."""
+        detected = np.zeros(len(self._star), bool)
+        detected[self._detected] = True
+        return {"clear": self._clear, "transits": self._transits, "detected": detected}
+
     def observed(self, labels: tuple[str, ...]) -> Columns:
         """Return the detections, with the true values of the `labels` columns."""
         rows = self._detected
@@ -67,9 +75,7 @@ class Transits:
 
     def everything(self) -> Columns:
         """Return every planet that clears its star, with all the columns that stages wrote."""
-        batch = self._batch
-        detected = np.zeros(len(self._star), bool)
-        detected[self._detected] = True
+        batch, detected = self._batch, self.flags()["detected"]
         leading = ("period", "radius", "mass", "eccentricity", "tilt")
         columns = {
             "system": batch["system.number"].take(self._systems),
@@ -100,6 +106,32 @@ class Transits:
             self._cos_plane, plane_node.take(self._systems), batch["planet.tilt"], batch["planet.node"]
         )
         return 180.0 + np.degrees(np.arctan2(-sines, -cosines))
+
+
+def sky_geometry(survey: Survey, planets: Mapping[str, NDArray[Any]]) -> tuple[Floats, Floats, Flags, Flags]:
+    """Return the impact parameter, ϱ, and whether each clears its star and transits, for a catalogue's columns."""
+    orbit = (np.array(planets[name], float) for name in ("period", "radius", "eccentricity", "argument_of_periastron"))
+    star, cosine = planets["star"], np.cos(np.radians(planets["inclination"]))
+    return transits.geometry(survey.column("radius").take(star), survey.reach.take(star), *orbit, cosine)
+
+
+def measurement_errors(catalog: Catalog | Observed) -> Columns:
+    """Return the standard errors of the detections' periods, depths and durations, in their units.
+
+    They follow from the true signal, so they are NaN for detections without their full catalogue.
+    """
+    observed, survey = catalog.observed if isinstance(catalog, Catalog) else catalog, catalog.survey
+    weakness = np.full(len(observed), np.nan)
+    if isinstance(catalog, Catalog):
+        true = {name: values[catalog["detected"]] for name, values in catalog.columns.items()}
+        impact, distance, *_ = sky_geometry(survey, true)
+        orbit = (true["star"], true["period"], true["radius"], impact, true["eccentricity"], distance)
+        weakness = survey.search.noise / np.maximum(detection.transit_signals(survey.detector, *orbit)[2], 1.0)
+    return {
+        "period_error": 0.0 * weakness,
+        "depth_error": _NOISE[0] * weakness * observed["depth"],
+        "duration_error": _NOISE[1] * weakness * observed["duration"],
+    }
 
 
 def _cluster_numbers(batch: Batch, kept: Flags) -> Indices:

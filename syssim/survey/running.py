@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syssim.errors import InputError, StageError, SyssimWarning, describe_range
+from syssim.kernels.links import run_starts
 from syssim.kernels.streams import Indices
 from syssim.population import Batch, Model, Population, Screen, Stage
 from syssim.survey.catalog import Catalog, Observed
@@ -34,6 +35,20 @@ class Piece(NamedTuple):
     tallies: Counter[str]
 
 
+def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, *, screen: bool) -> Batch:
+    """Return the numbered systems, finished and in period order. With `screen`, hopeless ones are dropped."""
+    batch = Batch(model, survey.column, seed, systems, stars)
+    for batch.position, stage in enumerate(model.stages):
+        if isinstance(stage, Screen) and screen:
+            drop_hopeless(model, survey, batch)
+        batch.stage = stage
+        stage.run(batch)
+        if not type(stage).__module__.startswith("syssim."):
+            _check_output(stage, batch)
+    batch.sort_planets()
+    return batch
+
+
 def draw_systems(
     model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, *, everything: bool
 ) -> Piece:
@@ -41,15 +56,7 @@ def draw_systems(
 
     Unless `everything` is set, systems that cannot yield a detection are dropped along the way.
     """
-    batch = Batch(model, survey.column, seed, systems, stars)
-    for batch.position, stage in enumerate(model.stages):
-        if isinstance(stage, Screen) and not everything:
-            drop_hopeless(model, survey, batch)
-        batch.stage = stage
-        stage.run(batch)
-        if not type(stage).__module__.startswith("syssim."):
-            _check_output(stage, batch)
-    batch.sort_planets()
+    batch = run_stages(model, survey, seed, systems, stars, screen=not everything)
     sky = Transits(batch, survey, model.selection)
     return Piece(sky.observed(tuple(model.labels)), sky.everything() if everything else None, batch.tallies)
 
@@ -102,6 +109,21 @@ def check_stars(population: Population, survey: Survey) -> None:
                 if outside:
                     note = f"{outside:,} stars have a {column} outside {low:g} to {high:g}"
                     warnings.warn(f"{note}; trends are held at the nearest end.", SyssimWarning, stacklevel=4)
+
+
+def batch_size(model: Model) -> int:
+    """Return how many systems are best drawn at a time."""
+    return math.ceil(_BATCH_ROWS / max(math.prod(stage.growth(model.values) for stage in model.stages), 1))
+
+
+def stars_of_systems(catalog: Catalog | Observed) -> Indices:
+    """Return the star of each system, with planets or without.
+
+    Each star has one system, except in a conditioned draw, whose systems all have planets.
+    """
+    if isinstance(catalog, Catalog) and "conditioned_systems" in catalog.report:
+        return catalog["star"].take(run_starts(catalog["system"])[:-1])
+    return np.arange(len(catalog.survey))
 
 
 def run(model: Model, survey: Survey, seed: int, threads: int | None, *, everything: bool) -> Catalog | Observed:

@@ -1,0 +1,167 @@
+"""Select single main-sequence stars from a raw Kepler-Gaia cross-match (He, Ford & Ragozzine 2021)."""
+
+import dataclasses
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from syssim import InputError, Survey, SyssimWarning
+from syssim.errors import check_integer, check_number
+from syssim.population import Window
+from syssim.tables import Column, TableSource, read_table
+from syssim_color.trends import COLOR_RANGE, Floats, Range
+
+Flags = NDArray[np.bool_]
+
+_COLUMNS = (
+    Column(("parallax",), unit="in milliarcseconds"),
+    Column(("parallax_error",), 0, math.inf, "milliarcseconds"),
+    Column(("astrometric_gof_al",)),
+    Column(("astrometric_excess_noise",), 0, math.inf, "milliarcseconds"),
+    Column(("bp_rp",), -2, 12, "mag"),
+    Column(("lum_val", "luminosity"), 1e-6, 1e7, "solar luminosities"),
+)
+_REDDENING = Column(("e_bp_min_rp_val", "ebpminrp_gspphot"), 0, 10, "mag")
+_SURVEY_COLUMNS = ("mass", "radius", "teff", "rrmscdpp04p5", "cdpp")
+_FITS = 6
+_LEAST_STARS = 20
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class StarSample:
+    """The stars that passed, and how they were chosen.
+
+    Attributes
+    ----------
+    stars
+        Their rows, with the reddening ``e_bp_min_rp_interp`` and the dereddened ``color``, both in mag.
+    counts
+        The number of stars left after each step.
+    reddening
+        The median ``reddening_per_kpc`` at the median ``bp_rp`` of each colour bin.
+    main_sequence
+        log10 of the luminosity in solar units, as a cubic in dereddened colour.
+    """
+
+    stars: pd.DataFrame
+    counts: pd.Series
+    reddening: pd.DataFrame
+    main_sequence: np.polynomial.Polynomial
+
+    def survey(
+        self,
+        candidates: TableSource | None = None,
+        *,
+        period: Range = (3.0, 300.0),
+        radius: Range = (0.5, 10.0),
+        **settings: Any,
+    ) -> Survey:
+        """Return a survey of these stars, with those of their `candidates` that lie in both ranges.
+
+        The ranges are in days and Earth radii. A radius comes from the depth and the star's radius.
+        """
+        window = Window(_range("period", period), _range("radius", radius))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* hosts are not in the star table", SyssimWarning)
+            survey = Survey(self.stars, candidates, **settings)
+        return survey if candidates is None else survey.with_detections(survey.observed.within(window).columns)
+
+    def __repr__(self) -> str:
+        return f"<StarSample: {len(self.stars):,} stars>\n{self.counts.to_string()}"
+
+    def _repr_html_(self) -> str:
+        return self.counts.to_frame().to_html()
+
+
+def _range(name: str, given: Any) -> Range:
+    if np.shape(given) == (2,):
+        low, high = (check_number(f"An end of {name}", end, -1e9, 1e9) for end in given)
+        if low < high:
+            return low, high
+    raise InputError(f"{name} is {given!r}; give (low, high) with low < high.")
+
+
+def _single_dwarfs(color: Floats, log_luminosity: Floats, keep: Flags, excess: float) -> tuple[Flags, Any]:
+    """Fit the main sequence and drop the stars too far above it, six times over."""
+    for _ in range(_FITS):
+        if (distinct := len(np.unique(color[keep]))) < _LEAST_STARS:
+            raise InputError(f"Only {distinct} distinct colours pass the cuts; the main sequence needs {_LEAST_STARS}.")
+        sequence = np.polynomial.Polynomial.fit(color[keep], log_luminosity[keep], 3)
+        keep = keep & (log_luminosity <= sequence(color) + math.log10(excess))
+    return keep, sequence
+
+
+def select_stars(
+    crossmatch: TableSource,
+    *,
+    colors: Range = COLOR_RANGE,
+    max_parallax_error: float = 0.1,
+    max_goodness_of_fit: float = 20.0,
+    max_excess_noise: float = 5.0,
+    max_luminosity_ratio: float = 1.75,
+    color_bins: int = 20,
+) -> StarSample:
+    """Return the main-sequence stars with good astrometry, and their colours corrected for reddening.
+
+    Parameters
+    ----------
+    crossmatch
+        A table with Gaia's ``parallax``, ``parallax_error``, ``astrometric_gof_al``,
+        ``astrometric_excess_noise``, ``bp_rp``, ``lum_val`` and ``e_bp_min_rp_val``. A star may lack the
+        last; one that lacks another, or a value in a column that a `Survey` needs, is dropped.
+    colors
+        The range of bp − rp to keep, in mag.
+    max_parallax_error, max_goodness_of_fit, max_excess_noise
+        The astrometric cuts: a fraction of the parallax, a number, and milliarcseconds.
+    max_luminosity_ratio
+        Stars brighter than this many times the main sequence are binaries or have evolved.
+    color_bins
+        The number of colour quantiles in which reddening per distance is measured.
+    """
+    bluest, reddest = _range("colors", colors)
+    excess = check_number("max_luminosity_ratio", max_luminosity_ratio, 1.01, 1000)
+    bins = check_integer("color_bins", color_bins, 1, 1000)
+    table = read_table(crossmatch, expect=[column.names[0] for column in _COLUMNS], what="The cross-match")
+    values = np.array([table.numbers(column, missing_ok=True) for column in _COLUMNS])
+    parallax, error, goodness, noise, raw_color, luminosity = values
+    measured, log_luminosity = table.numbers(_REDDENING, missing_ok=True), np.log10(luminosity)
+    present = (
+        table.frame[[label for name in _SURVEY_COLUMNS if (label := table.find(name))]].notna().all(axis="columns")
+    )
+    complete = np.isfinite(values).all(axis=0) & present.to_numpy()
+    sound = complete & (error < check_number("max_parallax_error", max_parallax_error, 0, 10) * parallax)
+    sound &= goodness <= check_number("max_goodness_of_fit", max_goodness_of_fit, -1e9, 1e9)
+    sound &= noise <= check_number("max_excess_noise", max_excess_noise, 0, 1e9)
+
+    def in_range(color: Floats) -> Flags:
+        return sound & (color >= bluest) & (color <= reddest)
+
+    known = _single_dwarfs(raw_color, log_luminosity, in_range(raw_color), excess)[0] & np.isfinite(measured)
+    if known.sum() < bins:
+        raise InputError(
+            f"{table.source} has a reddening for {known.sum():,} of its main-sequence stars; "
+            f"{bins} colour bins need at least as many."
+        )
+    calibrators = pd.DataFrame({"bp_rp": raw_color[known], "reddening_per_kpc": (measured * parallax)[known]})
+    quantile = (calibrators["bp_rp"].rank(method="first") - 1) * bins // len(calibrators)
+    curve = calibrators.groupby(quantile.to_numpy()).median().reset_index(drop=True)
+    reddening = np.interp(raw_color, curve["bp_rp"], curve["reddening_per_kpc"]) / np.where(sound, parallax, np.nan)
+    color = raw_color - reddening
+    keep, sequence = _single_dwarfs(color, log_luminosity, in_range(color), excess)
+
+    steps = {
+        "complete": complete,
+        "good astrometry": sound,
+        "dereddened colour": in_range(color),
+        "main sequence": keep,
+    }
+    counts = pd.Series(
+        {"cross-match": len(keep)} | {step: int(kept.sum()) for step, kept in steps.items()}, name="stars"
+    )
+    outdated = [label for name in ("e_bp_min_rp_interp", "color", "colour") if (label := table.find(name))]
+    stars = table.frame.drop(columns=outdated).assign(e_bp_min_rp_interp=reddening, color=color)
+    return StarSample(stars[keep].reset_index(drop=True), counts, curve, sequence)

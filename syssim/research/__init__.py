@@ -1,0 +1,17 @@
+"""Questions put to a population: how common a planet is, what orbits beside it, and what a survey would see."""
+
+from syssim.research.conditioned import Conditioned, rv_amplitude
+from syssim.research.occurrence import Occurrence, count_occurrence
+from syssim.research.predictions import Prediction, predict_statistic
+from syssim.research.searching import Condition, draw_conditioned
+
+__all__ = [
+    "Condition",
+    "Conditioned",
+    "Occurrence",
+    "Prediction",
+    "count_occurrence",
+    "draw_conditioned",
+    "predict_statistic",
+    "rv_amplitude",
+]

@@ -1,0 +1,81 @@
+"""Ranges of period, radius and mass, and their check against what a model draws."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from syssim.errors import InputError, describe_range
+from syssim.kernels.streams import Floats
+from syssim.population import Population, TabulatedMasses
+
+UNITS = {"period": "days", "radius": "Earth radii", "mass": "Earth masses"}
+MAX_EDGES = 1001
+
+Edges = Mapping[str, Floats]
+"""For some quantities, the rising edges of their cells. Two edges make one range."""
+
+
+def read_edges(name: str, given: Any, *, grid: bool) -> Floats:
+    """Return ``(low, high)``, or with `grid` any number of edges, as checked numbers."""
+    try:
+        edges = np.array(given, dtype=np.float64)
+    except (TypeError, ValueError):
+        edges = np.empty(0)
+    sized = edges.ndim == 1 and 2 <= len(edges) <= (MAX_EDGES if grid else 2)
+    if not sized or not (edges[1:] > edges[:-1]).all() or (name in UNITS and edges[0] < 0):
+        more = f", or up to {MAX_EDGES:,} rising edges" if grid else ""
+        unit = f" in {UNITS[name]}, with 0 ≤ low < high" if name in UNITS else " with low < high"
+        raise InputError(f"{name} is {repr(given)[:80]}; give (low, high){unit}{more}.")
+    return edges
+
+
+def read_box(*, grid: bool, **given: Any) -> dict[str, Floats]:
+    """Return the edges of the quantities that are not None."""
+    return {name: read_edges(name, value, grid=grid) for name, value in given.items() if value is not None}
+
+
+def describe_box(box: Edges) -> str:
+    """Put the outer edges of a box into words."""
+    return ", ".join(f"{name} {describe_range(e[0], e[-1], UNITS[name])}" for name, e in box.items()) or "any planet"
+
+
+def _cut_off(name: str, parameters: Mapping[str, Any], population: Population | None) -> tuple[float, float] | None:
+    if f"min_{name}" in parameters and f"max_{name}" in parameters:
+        return np.min(parameters[f"min_{name}"]), np.max(parameters[f"max_{name}"])
+    column = f"planet.{name}"
+    return population.stages[population.last_writers[column]].ranges.get(column) if population else None
+
+
+def _mass_range(population: Population | None) -> tuple[float, float] | None:
+    stage = population and population.stages[population.last_writers["planet.mass"]]
+    if population is None or not isinstance(stage, TabulatedMasses) or "min_radius" not in population.values:
+        return None
+    radii = np.geomspace(population.values["min_radius"], population.values.get("max_radius", 100.0), 200)
+    masses = stage.relation.mass(radii[:, None], [0.0, 1.0])
+    return float(masses.min()), float(masses.max())
+
+
+def check_box(box: Edges, parameters: Mapping[str, Any], population: Population | None) -> list[str]:
+    """Refuse a box that the model does not cover. Return the quantities whose range is not known.
+
+    Where parameters or a stage's `ranges` cut the population off, no edge may lie beyond them, since
+    the count there is unknown and not zero; 0 and infinity stand for those ends. Masses from a
+    relation are not cut off, so each cell need only reach into their range.
+    """
+    unknown = []
+    for name, edges in box.items():
+        cut = _cut_off(name, parameters, population)
+        if (extent := cut or (_mass_range(population) if name == "mass" else None)) is None:
+            unknown.append(name)
+            continue
+        low, high = extent
+        stated = edges[(edges > 0) & (edges < math.inf)]
+        beyond = cut and ((stated < low * (1 - 1e-9)) | (stated > high * (1 + 1e-9))).any()
+        if beyond or edges[1] <= low or edges[-2] >= high:
+            raise InputError(
+                f"The box has {describe_box({name: edges})}, but the model draws planets only "
+                f"{describe_range(low, high, UNITS[name])}. Keep inside that, or give 0 or inf for an open end."
+            )
+    return unknown

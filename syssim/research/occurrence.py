@@ -1,0 +1,161 @@
+"""How many planets of a kind a star has, counted one catalogue at a time."""
+
+import dataclasses
+import html
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from syssim.errors import InputError, check_integer, describe_range
+from syssim.kernels.streams import Floats, Indices
+from syssim.research.boxes import UNITS, Edges, check_box, describe_box, read_edges
+from syssim.survey import Catalog
+from syssim.survey.running import stars_of_systems
+
+MAX_CELLS = 100_000
+MAX_VALUES = 20_000_000
+"""The most cells times catalogues."""
+
+RATES = ("planets_per_star", "host_share")
+ONE_SIGMA = (0.158655, 0.5, 0.841345)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Occurrence:
+    """Planets per star, and the share of stars with at least one, in each cell of a grid.
+
+    Attributes
+    ----------
+    edges
+        The edges along each axis: the star column first, if there is one, then period, radius and mass.
+    by
+        The name of that star column.
+    samples
+        ``planets_per_star`` and ``host_share`` for each catalogue, with the shape (catalogues, *axes).
+    stars
+        The number of stars in each bin of `by`, or in all, averaged over the catalogues.
+    credible
+        Whether the catalogues are posterior draws. If not, intervals show only the scatter between them.
+    """
+
+    edges: Edges
+    by: str | None
+    samples: dict[str, Floats]
+    stars: Floats
+    credible: bool = False
+
+    def __len__(self) -> int:
+        return len(self.samples["host_share"])
+
+    @property
+    def planets_per_star(self) -> Any:
+        """The median: a number for one box, and else an array with an axis for each that has several cells."""
+        return np.median(self.samples["planets_per_star"], axis=0).squeeze()[()]
+
+    @property
+    def host_share(self) -> Any:
+        """The median share of stars with at least one such planet, shaped like `planets_per_star`."""
+        return np.median(self.samples["host_share"], axis=0).squeeze()[()]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each cell: its edges, its ``stars``, and both rates.
+
+        Given several catalogues, a rate is their median, with the ``_low`` and ``_high`` of the central 68.3%.
+        """
+        cells = np.indices(self.samples["host_share"].shape[1:])
+        columns: dict[str, Any] = {}
+        for (name, edges), cell in zip(self.edges.items(), cells, strict=True):
+            columns |= {f"{name}_from": edges[cell.ravel()], f"{name}_to": edges[cell.ravel() + 1]}
+        columns["stars"] = np.rint(self.stars[cells[0].ravel()] if self.by else self.stars[0]).astype(np.int64)
+        for rate in RATES:
+            low, columns[rate], high = np.quantile(self.samples[rate].reshape(len(self), -1), ONE_SIGMA, axis=0)
+            columns |= {f"{rate}_low": low, f"{rate}_high": high} if len(self) > 1 else {}
+        return pd.DataFrame(columns)
+
+    def describe(self) -> str:
+        """Say what the numbers and their intervals are."""
+        if len(self) == 1:
+            return "Occurrence in one catalogue"
+        kind = "credible intervals from" if self.credible else "scatter between"
+        return f"Occurrence: medians, with 68.3% {kind} {len(self):,} {'posterior ' * self.credible}catalogues"
+
+    def __repr__(self) -> str:
+        return f"{self.describe()}\n{self.table.to_string(index=False, max_rows=30, float_format='{:.4g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        table = self.table.to_html(index=False, max_rows=30, float_format="{:.4g}".format)
+        return f"<p>{html.escape(self.describe())}</p>{table}"
+
+
+def _bins(values: Floats, edges: Floats) -> Indices:
+    """Return each value's cell, or -1. A cell holds its lower edge, and the last its upper edge too."""
+    cell = np.searchsorted(edges[1:-1], values, side="right")
+    return np.where((values >= edges[0]) & (values <= edges[-1]), cell, -1)
+
+
+def _star_edges(bins: Any, values: Floats) -> Floats:
+    if np.ndim(bins):
+        return read_edges("bins", bins, grid=True)
+    count = check_integer("bins", bins, 1, 1000)
+    distinct = np.unique(values)
+    if len(distinct) <= count:  # A flag or a class: each value starts a bin of its own.
+        return np.append(distinct, distinct[-1])
+    return np.unique(np.quantile(values, np.linspace(0, 1, count + 1), method="inverted_cdf"))
+
+
+def _check_drawn(catalog: Catalog, box: Edges) -> None:
+    for name in check_box(box, catalog.parameters, catalog.model):
+        values = catalog[name]
+        if len(values) and (box[name][-1] < values.min() or box[name][0] > values.max()):
+            drawn = describe_range(values.min(), values.max(), UNITS[name])
+            raise InputError(f"The box has {describe_box({name: box[name]})}, but the planets run only {drawn}.")
+
+
+def count_occurrence(
+    catalogs: Iterable[Catalog], box: Edges, by: str | None, bins: Any, *, credible: bool = False
+) -> Occurrence:
+    """Count each catalogue in the cells of `box` and in `bins` of the star column `by`, keeping none of them."""
+    if not (axes := dict(box)) and by is None:
+        axes = {"period": np.array([0.0, math.inf])}
+    star_edges, rates, searched = None, [], []
+    for catalog in catalogs:
+        if not isinstance(catalog, Catalog):
+            raise InputError(f"Occurrence needs full catalogues, from syssim.simulate; got a {type(catalog).__name__}.")
+        if not rates:
+            _check_drawn(catalog, box)
+        stars = stars_of_systems(catalog)
+        totals, cell = np.array([len(stars)]), np.zeros(len(catalog), np.int64)
+        if by is not None:
+            values = catalog.survey.column(by).take(stars)
+            star_edges = _star_edges(bins, values) if star_edges is None else star_edges
+            group = _bins(values, star_edges)
+            totals, cell = np.bincount(group + 1, minlength=len(star_edges))[1:], group.take(catalog["system"])
+            if not totals.all():
+                empty = describe_range(*star_edges[np.argmin(totals) :][:2])
+                raise InputError(f"No star has {by} {empty}; they run {describe_range(values.min(), values.max())}.")
+        shape = (len(totals), *(len(edges) - 1 for edges in axes.values()))
+        cells = math.prod(shape)
+        if cells > MAX_CELLS or cells * len(rates) >= MAX_VALUES:
+            raise InputError(
+                f"The grid has {cells:,} cells; the limits are {MAX_CELLS:,}, and {MAX_VALUES:,} over all catalogues."
+            )
+        rows = np.flatnonzero(cell >= 0)
+        cell = cell.take(rows)
+        for name, edges in axes.items():
+            place = _bins(catalog[name].take(rows), edges)
+            inside = np.flatnonzero(place >= 0)
+            rows, cell = rows.take(inside), (cell * (len(edges) - 1) + place).take(inside)
+        pairs = np.sort(catalog["system"].take(rows) * cells + cell)
+        hosts = pairs[np.diff(pairs, prepend=-1) > 0] % cells
+        counts = np.array([np.bincount(found, minlength=cells) for found in (cell, hosts)])
+        rates.append((counts.reshape(2, len(totals), -1) / totals[:, None]).reshape(2, *shape[by is None :]))
+        searched.append(totals)
+    if not rates:
+        raise InputError("There are no catalogues to count.")
+    grid = ({} if star_edges is None else {f"star_{by}" if by in UNITS else str(by): star_edges}) | axes
+    samples = dict(zip(RATES, np.stack(rates, axis=1), strict=True))
+    return Occurrence(grid, next(iter(grid)) if by else None, samples, np.mean(searched, axis=0), credible)

@@ -1,0 +1,97 @@
+"""A statistic over many simulated surveys, beside its real value."""
+
+import dataclasses
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from syssim.compare import Statistic, term_distance
+from syssim.errors import InputError
+from syssim.kernels.streams import Floats
+from syssim.research.occurrence import ONE_SIGMA
+from syssim.survey import Observed
+
+_POOLED = 100_000
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Prediction:
+    """What a statistic would be if a model were true, after the survey's biases.
+
+    Attributes
+    ----------
+    values
+        The statistic of each simulated catalogue, as an array; empty where it is undefined.
+    real
+        That of the real detections, or None if the survey has none.
+    real_name
+        What to call the real survey.
+    """
+
+    statistic: Statistic
+    values: list[Floats]
+    real: Floats | None
+    real_name: str = "Real"
+
+    def _reduced(self, values: Floats) -> Any:
+        """Return a number itself, a distribution's median, or the mean bin of counts, numbered from 1."""
+        if not len(values):
+            return np.nan
+        counts = self.statistic.kind == "counts"
+        return np.average(np.arange(1, len(values) + 1), weights=values) if counts else np.median(values)
+
+    @property
+    def simulated(self) -> Floats:
+        """One number per catalogue: the statistic, or the median of its values, or the mean bin of its counts."""
+        return np.array([self._reduced(values) for values in self.values])
+
+    @property
+    def observed(self) -> float:
+        """The same number for the real detections; NaN if there are none."""
+        return np.nan if self.real is None else float(self._reduced(self.real))
+
+    @property
+    def p_value(self) -> float:
+        """The share of catalogues at least as extreme as the real one, counting that one too.
+
+        For a number it is two-sided. Otherwise it ranks the distances from all the catalogues pooled.
+        """
+        kind, defined = self.statistic.kind, [values for values in self.values if len(values)]
+        if self.real is None or not len(self.real):
+            return np.nan
+        if kind == "number":
+            numbers = np.concatenate([*defined, self.real])
+            return min(2 * float(min(np.mean(numbers >= self.real), np.mean(numbers <= self.real))), 1.0)
+        if kind == "counts":
+            pooled = np.sum([*defined, self.real], axis=0)
+        else:
+            pooled = np.sort(np.concatenate([*defined, self.real]))
+            pooled = pooled[:: len(pooled) // _POOLED + 1].copy()
+        distances = np.array([term_distance(kind, values, pooled, "ks") for values in (*defined, self.real)])
+        return float(np.mean(distances >= distances[-1]))
+
+    def summary(self) -> pd.DataFrame:
+        """Return the ``median`` and central 68.3% of `simulated`, the ``real`` value and the ``p_value``."""
+        row = [*np.nanquantile(self.simulated, ONE_SIGMA), self.observed, self.p_value]
+        prefix = {"number": "", "distribution": "median ", "counts": "mean "}[self.statistic.kind]
+        index = pd.Index([prefix + self.statistic.name], name="statistic")
+        return pd.DataFrame([row], index, ["low", "median", "high", "real", "p_value"])
+
+    def __repr__(self) -> str:
+        return f"Over {len(self.values):,} catalogues\n{self.summary().to_string(float_format='{:.4g}'.format)}"
+
+    def _repr_html_(self) -> str:
+        caption = html.escape(f"{self.statistic.label or self.statistic.name} over {len(self.values):,} catalogues")
+        return f"<p>{caption}</p>{self.summary().to_html(float_format='{:.4g}'.format)}"
+
+
+def predict_statistic(statistic: Statistic, values: Iterable[Floats], real: Observed | None) -> Prediction:
+    """Gather a statistic's simulated values, and work out its real one."""
+    simulated = list(values)
+    if not any(map(len, simulated)):
+        raise InputError(f"Statistic {statistic.name!r} has no finite value in any of {len(simulated):,} catalogues.")
+    name = "Kepler" if real is not None and (real.survey.name or "").startswith("kepler") else "Real"
+    return Prediction(statistic, simulated, None if real is None else statistic(real), name)
