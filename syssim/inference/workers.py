@@ -36,7 +36,8 @@ class Workers:
         self._exits = contextlib.ExitStack()
         self._shared: tuple[object, Any] | None = None
         if executor is None:
-            executor = self._exits.enter_context(ThreadPoolExecutor(self.threads))
+            executor = ThreadPoolExecutor(self.threads)
+            self._exits.callback(executor.shutdown, cancel_futures=True)
         elif isinstance(executor, str):
             executor = self._exits.enter_context(_connect(executor))
         elif not hasattr(executor, "submit"):
