@@ -17,12 +17,14 @@ from syssim.errors import InputError, check_integer
 from syssim.population import Model
 from syssim.research.boxes import check_box, read_box
 from syssim.storage import choose_seed
-from syssim.survey import Catalog, Observed, Survey, run
+from syssim.survey import Catalog, Observed, Survey, count_threads, run
 
 Source = Model | str | FitResult | Catalog | Observed | Iterable[Catalog | Observed]
 
 MAX_CATALOGS = 10_000
 MAX_SYSTEMS = 1_000_000
+_MOST_THREADS = 3
+"""For occurrence: each holds a full catalogue, and together they must stay well under 1 GB."""
 
 
 def _catalogs(
@@ -81,7 +83,7 @@ def occurrence(
     if isinstance(source, Model | str):
         check_box(box, lookup.model(source).values, lookup.model(source))
     count = (100 if fitted else 1) if catalogs is None else catalogs
-    drawn = _catalogs(source, count, seed, survey, threads, everything=True)
+    drawn = _catalogs(source, count, seed, survey, min(count_threads(threads), _MOST_THREADS), everything=True)
     return research.count_occurrence(drawn, box, by, bins, credible=fitted)
 
 
@@ -174,4 +176,4 @@ def predict(
         real = first.survey.observed.within(first.model.selection) if first.model else first.survey.observed
     else:
         real = None
-    return research.predict_statistic(found, [found(first), *map(found, simulated)], real)
+    return research.predict_statistic(found, [found(first), *map(found, simulated)], real, first.seed)

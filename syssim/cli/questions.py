@@ -52,6 +52,8 @@ def _source(context: typer.Context) -> tuple[Any, Any]:
     model = getattr(source, "model", None) if stored else source
     if model is None:
         raise InputError(f"{name} holds no model to run on other stars; give a model's name or a fit.")
+    if stored and not context.params["stars"] and source.survey.name != model.survey:
+        raise InputError(f"{name} used stars of its own; to cut them or change their search, give them as --stars.")
     return source, options.chosen_survey(context, model)
 
 
@@ -108,11 +110,8 @@ def occurrence(
     result = api.occurrence(
         source, **box, by=by, bins=edges, catalogs=catalogs, seed=seed, survey=survey, threads=threads
     )
-    table = result.table
-    print_table(table.set_index(table.columns[0]).head(200), result.describe())
-    if len(table) > 200:
-        print(f"These are the first 200 of {len(table):,} cells; --out writes them all.")
-    _write_files(table, out, "plot_occurrence", result, figure)
+    print_table(result.summary(), result.describe())
+    _write_files(result.table, out, "plot_occurrence", result, figure)
 
 
 def conditioned(
@@ -194,5 +193,5 @@ def predict(
     count = 100 if catalogs is None else catalogs
     result = api.predict(statistic, source, catalogs=count, seed=seed, survey=survey, threads=threads)
     summary = result.summary()
-    print_table(summary, f"Central 68.3% of {len(result.values):,} catalogues")
+    print_table(summary, result.describe())
     _write_files(pd.DataFrame({summary.index[0]: result.simulated}), out, "plot_prediction", result, figure)

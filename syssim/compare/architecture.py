@@ -24,7 +24,7 @@ def _systems(planets: Observed | Catalog, column: str, least: int) -> tuple[Floa
 def _disequilibrium(values: Floats, system: Indices, sizes: Indices) -> tuple[Floats, Floats]:
     """Return each value's share of its system's sum, and each system's Σ (share − 1/n)²."""
     shares = values / np.bincount(system, values).take(system)
-    return shares, np.bincount(system, (shares - 1 / sizes.take(system)) ** 2)
+    return shares, np.bincount(system, (shares - 1 / sizes.take(system)) ** 2).astype(float)
 
 
 def partitioning(planets: Observed | Catalog) -> Floats:

@@ -157,8 +157,8 @@ def _draw_shape(axes: Any, prediction: Prediction) -> None:
     if counts:
         points = np.arange(1.0, len(defined[0]) + 1)
     else:
-        ends = np.quantile(pooled[pooled > 0] if log else pooled, [0.005, 0.995])
-        points = (np.geomspace if log else np.linspace)(*ends, 200)
+        first, last = np.quantile(pooled[pooled > 0] if log else pooled, [0.005, 0.995])
+        points = (np.geomspace if log else np.linspace)(first, last, 200)
 
     def curve(values: Floats) -> Floats:
         return values if counts else np.searchsorted(values, points, side="right") / len(values)

@@ -39,6 +39,8 @@ class Occurrence:
         The number of stars in each bin of `by`, or in all, averaged over the catalogues.
     credible
         Whether the catalogues are posterior draws. If not, intervals show only the scatter between them.
+    seed
+        That of the first catalogue. Given with the same model, it repeats them all.
     """
 
     edges: Edges
@@ -46,6 +48,7 @@ class Occurrence:
     samples: dict[str, Floats]
     stars: Floats
     credible: bool = False
+    seed: int | None = None
 
     def __len__(self) -> int:
         return len(self.samples["host_share"])
@@ -76,18 +79,40 @@ class Occurrence:
             columns |= {f"{rate}_low": low, f"{rate}_high": high} if len(self) > 1 else {}
         return pd.DataFrame(columns)
 
+    def summary(self, rows: int = 60) -> pd.DataFrame:
+        """Return the first rows of `table` as short text, for reading."""
+        table = self.table.head(rows)
+        shown = {
+            name: [f"{low:.4g} to {high:.4g}" for low, high in table[[f"{name}_from", f"{name}_to"]].to_numpy()]
+            for name in self.edges
+        }
+        for rate in RATES:
+            shown[rate] = [
+                f"{cell[rate]:.3g}"
+                + (
+                    f" +{cell[f'{rate}_high'] - cell[rate]:.2g} −{cell[rate] - cell[f'{rate}_low']:.2g}"
+                    if len(self) > 1
+                    else ""
+                )
+                for cell in table.to_dict("records")
+            ]
+        if (left := self.samples["host_share"][0].size - rows) > 0:
+            shown = {name: [*cells, f"{left:,} more" if name == RATES[0] else "…"] for name, cells in shown.items()}
+        return pd.DataFrame(shown).set_index(next(iter(self.edges)))
+
     def describe(self) -> str:
         """Say what the numbers and their intervals are."""
+        seed = "" if self.seed is None or self.credible else f", seed {self.seed}"
         if len(self) == 1:
-            return "Occurrence in one catalogue"
+            return f"Occurrence in one catalogue{seed}"
         kind = "credible intervals from" if self.credible else "scatter between"
-        return f"Occurrence: medians, with 68.3% {kind} {len(self):,} {'posterior ' * self.credible}catalogues"
+        return f"Occurrence: medians, with 68.3% {kind} {len(self):,} {'posterior ' * self.credible}catalogues{seed}"
 
     def __repr__(self) -> str:
-        return f"{self.describe()}\n{self.table.to_string(index=False, max_rows=30, float_format='{:.4g}'.format)}"
+        return f"{self.describe()}\n{self.summary().reset_index().to_string(index=False)}"
 
     def _repr_html_(self) -> str:
-        table = self.table.to_html(index=False, max_rows=30, float_format="{:.4g}".format)
+        table = self.summary().reset_index().to_html(index=False)
         return f"<p>{html.escape(self.describe())}</p>{table}"
 
 
@@ -121,12 +146,14 @@ def count_occurrence(
     """Count each catalogue in the cells of `box` and in `bins` of the star column `by`, keeping none of them."""
     if not (axes := dict(box)) and by is None:
         axes = {"period": np.array([0.0, math.inf])}
-    star_edges, rates, searched = None, [], []
+    star_edges, seed, searched = None, None, []
+    rates: list[Floats] = []
     for catalog in catalogs:
         if not isinstance(catalog, Catalog):
             raise InputError(f"Occurrence needs full catalogues, from syssim.simulate; got a {type(catalog).__name__}.")
         if not rates:
             _check_drawn(catalog, box)
+            seed = catalog.seed
         stars = stars_of_systems(catalog)
         totals, cell = np.array([len(stars)]), np.zeros(len(catalog), np.int64)
         if by is not None:
@@ -158,4 +185,4 @@ def count_occurrence(
         raise InputError("There are no catalogues to count.")
     grid = ({} if star_edges is None else {f"star_{by}" if by in UNITS else str(by): star_edges}) | axes
     samples = dict(zip(RATES, np.stack(rates, axis=1), strict=True))
-    return Occurrence(grid, next(iter(grid)) if by else None, samples, np.mean(searched, axis=0), credible)
+    return Occurrence(grid, next(iter(grid)) if by else None, samples, np.mean(searched, axis=0), credible, seed)

@@ -1,7 +1,6 @@
 """A statistic over many simulated surveys, beside its real value."""
 
 import dataclasses
-import html
 from collections.abc import Iterable
 from typing import Any
 
@@ -29,12 +28,15 @@ class Prediction:
         That of the real detections, or None if the survey has none.
     real_name
         What to call the real survey.
+    seed
+        That of the first catalogue. Given with the same model, it repeats them all.
     """
 
     statistic: Statistic
     values: list[Floats]
     real: Floats | None
     real_name: str = "Real"
+    seed: int | None = None
 
     def _reduced(self, values: Floats) -> Any:
         """Return a number itself, a distribution's median, or the mean bin of counts, numbered from 1."""
@@ -80,18 +82,24 @@ class Prediction:
         index = pd.Index([prefix + self.statistic.name], name="statistic")
         return pd.DataFrame([row], index, ["low", "median", "high", "real", "p_value"])
 
+    def describe(self) -> str:
+        """Say what the summary covers."""
+        seed = "" if self.seed is None else f", the first with seed {self.seed}"
+        return f"The median and central 68.3% of {len(self.values):,} catalogues{seed}"
+
     def __repr__(self) -> str:
-        return f"Over {len(self.values):,} catalogues\n{self.summary().to_string(float_format='{:.4g}'.format)}"
+        return f"{self.describe()}\n{self.summary().to_string(float_format='{:.4g}'.format)}"
 
     def _repr_html_(self) -> str:
-        caption = html.escape(f"{self.statistic.label or self.statistic.name} over {len(self.values):,} catalogues")
-        return f"<p>{caption}</p>{self.summary().to_html(float_format='{:.4g}'.format)}"
+        return f"<p>{self.describe()}</p>{self.summary().to_html(float_format='{:.4g}'.format)}"
 
 
-def predict_statistic(statistic: Statistic, values: Iterable[Floats], real: Observed | None) -> Prediction:
+def predict_statistic(
+    statistic: Statistic, values: Iterable[Floats], real: Observed | None, seed: int | None
+) -> Prediction:
     """Gather a statistic's simulated values, and work out its real one."""
     simulated = list(values)
     if not any(map(len, simulated)):
         raise InputError(f"Statistic {statistic.name!r} has no finite value in any of {len(simulated):,} catalogues.")
     name = "Kepler" if real is not None and (real.survey.name or "").startswith("kepler") else "Real"
-    return Prediction(statistic, simulated, None if real is None else statistic(real), name)
+    return Prediction(statistic, simulated, None if real is None else statistic(real), name, seed)

@@ -190,9 +190,9 @@ def draw_conditioned(
     found, rate = _find(search, count, seed, max_tries, threads)
 
     def replay(first: int) -> Piece:
-        systems, stars, cos_plane = (column[first : first + search.size] for column in found)
-        viewed = model.with_stages(*model.stages, _Replay(condition, cos_plane, first))
-        return draw_systems(viewed, survey, seed, systems, stars, everything=True)
+        part = slice(first, first + search.size)
+        viewed = model.with_stages(*model.stages, _Replay(condition, found.cos_plane[part], first))
+        return draw_systems(viewed, survey, seed, found.systems[part], found.stars[part], everything=True)
 
     drawn = cast(Catalog, assemble(model, survey, seed, map_threads(replay, range(0, count, search.size), threads)))
     matches = drawn["matches"] if condition.flag == "clear" else drawn["matches"] & drawn[condition.flag]

@@ -39,7 +39,7 @@ def test_one_box_gives_numbers_and_open_ends_count_everything(catalog):
     assert whole.planets_per_star == len(catalog) / len(catalog.survey) == syssim.occurrence(catalog).planets_per_star
     assert whole.host_share == len(catalog.multiplicities) / len(catalog.survey)
     assert isinstance(whole.host_share, float)
-    assert "host_share_low" not in whole._repr_html_()
+    assert f"<td>{whole.host_share:.3g}</td>" in whole._repr_html_()
 
 
 def test_by_any_star_column(catalog, small):

@@ -1,0 +1,105 @@
+"""The maximum AMD model, occurrence, conditioned draws, predictions, SysSim's files and star samples."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import syssim
+import syssim_color
+from bench.harness import Case, Job, command_case, peak_megabytes, print_rows, scratch
+
+ORIGINAL = 44
+"""Yardsticks per full catalogue in the Julia program."""
+
+EARTH = {"period": (8, 12), "radius": (0.9, 1.1)}
+VENUS = {"period": (215, 235), "radius": (0.9, 1), "mass": (0.77, 0.86)}
+GRID = {"period": np.geomspace(3, 300, 11), "radius": np.geomspace(0.5, 10, 11)}
+
+
+def conditioned(count: int, **condition: Any) -> Job:
+    return lambda seed: syssim.conditioned("max-amd", count, seed=seed, threads=1, **condition).companions
+
+
+def counting(**grid: Any) -> Job:
+    catalog = syssim.simulate("max-amd", seed=1)
+    return lambda _: syssim.occurrence(catalog, **grid).table
+
+
+def writing(subset: str = "all") -> Job:
+    survey = syssim.simulate("max-amd", seed=1).survey.subset(subset)
+    catalog = syssim.simulate("max-amd", seed=1, survey=survey)
+    return lambda number: syssim.save(catalog, scratch(number), format="syssim")
+
+
+def reading() -> Job:
+    syssim.save(syssim.simulate("max-amd", seed=1), folder := scratch("theirs"), format="syssim")
+    (folder / "syssim.json").unlink()
+    return lambda _: syssim.load(folder).planets
+
+
+def selecting(count: int) -> Job:
+    generator = np.random.default_rng(1)
+    color = generator.uniform(0.4, 1.8, count)
+    columns = {"parallax": generator.uniform(0.5, 5, count), "parallax_error": 0.03, "bp_rp": color}
+    columns |= {"astrometric_gof_al": 1, "astrometric_excess_noise": 0, "e_bp_min_rp_val": 0.1}
+    raw = pd.DataFrame(columns | {"lum_val": 10 ** (1.4 - 1.7 * color) * generator.lognormal(0, 0.3, count)})
+    return lambda _: syssim_color.select_stars(raw)
+
+
+@functools.cache
+def small_fit() -> Path:
+    """Return the folder of a quick fit of the host fraction alone."""
+    model = syssim.model("max-amd")
+    model = model.derive(priors=tuple(prior for prior in model.priors if prior.names == ("host_fraction",)))
+    syssim.fit(model, seed=1, simulations=400, out=scratch("small-fit"))
+    return scratch("small-fit")
+
+
+CASES = [
+    Case(
+        "simulate max-amd, one thread",
+        lambda: lambda seed: syssim.simulate("max-amd", seed=seed, threads=1).planets,
+        0.9,
+        ORIGINAL,
+        30,
+    ),
+    Case(
+        "max-amd evaluation with 39 terms, one thread",
+        lambda: lambda seed: syssim.distance(found := syssim.observe("max-amd", seed=seed, threads=1), found.survey),
+        repeats=30,
+    ),
+    Case("10 transiting Earths at 10 days, one thread", lambda: conditioned(10, **EARTH, transits=True)),
+    Case("1,000 transiting Earths at 10 days, one thread", lambda: conditioned(1000, **EARTH, transits=True), 10),
+    Case("1,000 detected Earths at 10 days, one thread", lambda: conditioned(1000, **EARTH, detected=True)),
+    Case("1,000 transiting Venuses, one thread", lambda: conditioned(1000, **VENUS, transits=True), 100, repeats=3),
+    Case("100,000 Earths at 10 days, one thread", lambda: conditioned(100_000, **EARTH), repeats=3),
+    Case("occurrence in a box, of a drawn catalogue", lambda: counting(**EARTH)),
+    Case("occurrence on 10 × 10 × 5 cells, of a drawn catalogue", lambda: counting(**GRID, by="teff")),
+    Case(
+        "occurrence on 10 × 10 cells, 100 catalogues",
+        lambda: lambda seed: syssim.occurrence("max-amd", **GRID, catalogs=100, seed=seed),
+        repeats=1,
+    ),
+    Case(
+        "predict, 100 catalogues", lambda: lambda seed: syssim.predict("partitioning", "max-amd", seed=seed), repeats=1
+    ),
+    Case("write SysSim's files", writing, repeats=3),
+    Case("write SysSim's files, cool stars", lambda: writing("teff < 4500"), repeats=3),
+    Case("read SysSim's files", reading, repeats=3),
+    Case("select from 1,000 stars", lambda: selecting(1000)),
+    Case("select from 1,000,000 stars", lambda: selecting(1_000_000), repeats=3),
+    command_case("simulate max-amd --format syssim --out {out}"),
+    command_case("occurrence max-amd --period 3:300:6 --radius 0.5:10:6 --figure {out}.png"),
+    command_case("conditioned max-amd --period 8,12 --radius 0.9,1.1 --transits --out {out}"),
+    command_case("predict gap_complexity max-amd --catalogs 20"),
+    command_case("fit max-amd --seed 1 --out {out}", long=True),
+]
+
+
+def report() -> None:
+    box = "period=[3, 10, 30, 100, 300], radius=[0.5, 1, 2, 4, 10]"
+    code = f"import syssim; syssim.occurrence(syssim.load({str(small_fit())!r}), {box}, catalogs=100)"
+    print_rows(["peak memory", "MB", "target"], [["occurrence, 100 posterior catalogues", peak_megabytes(code), 1024]])
