@@ -1,0 +1,27 @@
+"""A calibrated distribution of mass, or of any other property, for planets that lack a measurement."""
+
+from syssim.lazy import lazy_names
+
+__getattr__, __all__ = lazy_names(
+    __name__,
+    {
+        "archive": ["fetch_archive"],
+        "distribution": ["Distribution"],
+        "imputing": ["Imputation", "impute", "impute_planet"],
+        "methods.base": ["Imputer"],
+        "methods.baselines": ["ChenKipping", "KnnImputer", "Mice", "MissForest"],
+        "methods.blend": ["Blend"],
+        "methods.choosing": ["METHODS", "imputer"],
+        "methods.gain": ["Gain"],
+        "methods.knn_kde": ["KnnKde"],
+        "planets": ["Planets"],
+        "plots": ["correlations", "plot_correlations", "plot_pairs"],
+        "properties": ["UNITS"],
+        "reading": ["read_planets"],
+        "relation": ["mass_relation"],
+        "scoring": ["Scores", "load_scores", "score"],
+        "synthetic": ["SyntheticPopulation", "load_population", "synthesize"],
+        "training": ["training_table"],
+        "methods.tuning": ["TunedKnnKde", "Tuning", "tune"],
+    },
+)

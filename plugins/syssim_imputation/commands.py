@@ -1,0 +1,242 @@
+"""``syssim impute`` and ``syssim imputation ...``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import syssim_imputation as api
+from syssim.cli import options
+from syssim.cli.config import assignments
+from syssim.cli.output import print_table
+from syssim.errors import InputError
+from syssim_imputation.destinations import check_figure, check_file
+
+group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Fetch, score, tune and synthesise for `impute`.")
+
+_METHODS = "blend, knn-kde, tuned-knn-kde, knn-imputer, missforest, mice, gain, chen-kipping, learned-metric or forest"
+_ONE_PLANET = (
+    "radius",
+    "mass",
+    "minimum_mass",
+    "period",
+    "temperature",
+    "star_mass",
+    "planet_count",
+    "eccentricity",
+    "metallicity",
+    "name",
+    "host",
+)
+
+Train = Annotated[Path | None, typer.Option(help="The table to learn from; by default the NASA archive of 2019.")]
+Settings = Annotated[
+    list[str] | None, options.named_values("--set", "A setting of the method, such as extended=false.")
+]
+Folder = Annotated[Path | None, typer.Option(help="A new or empty folder for the tables and figures.")]
+
+
+def _known(help: str) -> Any:
+    return typer.Option(help=f"One planet's {help}.", show_default=False)
+
+
+def impute(
+    context: typer.Context,
+    table: Annotated[Path | None, typer.Argument(help="Planets, under the archive's or plain column names.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The table to write: .csv, .tsv or .parquet.")] = None,
+    train: Train = None,
+    method: Annotated[str, typer.Option(help=f"{_METHODS}.")] = "blend",
+    settings: Settings = None,
+    properties: Annotated[list[str] | None, typer.Option("--property", help="What to impute; by default mass.")] = None,
+    units: Annotated[str | None, typer.Option(help="earth or jupiter, for columns called just radius or mass.")] = None,
+    radius: Annotated[float | None, _known("radius, in Earth radii")] = None,
+    mass: Annotated[float | None, _known("measured mass, in Earth masses")] = None,
+    minimum_mass: Annotated[float | None, _known("M sin i, in Earth masses")] = None,
+    period: Annotated[float | None, _known("period, in days")] = None,
+    temperature: Annotated[float | None, _known("equilibrium temperature, in K")] = None,
+    star_mass: Annotated[float | None, _known("host mass, in solar masses")] = None,
+    planet_count: Annotated[int | None, _known("number of known planets in its system")] = None,
+    eccentricity: Annotated[float | None, _known("eccentricity")] = None,
+    metallicity: Annotated[float | None, _known("host metallicity, in dex")] = None,
+    name: Annotated[str | None, _known("name, which bars it as a donor and finds its siblings")] = None,
+    host: Annotated[str | None, _known("host, if its name does not say")] = None,
+    plot: Annotated[Path | None, typer.Option(help="A figure to write, such as mass.png.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For methods that use random numbers; by default 0.")] = None,
+    overwrite: options.Overwrite = False,
+    config: options.Config = None,
+) -> None:
+    """Give planets a distribution of mass: a table of them, or one described by options."""
+    known = {key: context.params[key] for key in _ONE_PLANET if context.params[key] is not None}
+    if table and known:
+        raise InputError(f"Give a table or --{next(iter(known)).replace('_', '-')}, but not both.")
+    if table and not out:
+        raise InputError("Give --out FILE, for the table with its results.")
+    if not table and units not in (None, "earth"):
+        raise InputError(f"--units is {units!r}, but one planet's options are always in Earth units.")
+    out, plot = out and check_file(out, overwrite), plot and check_figure(plot, overwrite)
+    chosen = api.imputer(method, **assignments(context, "settings"))
+    if seed is not None and "seed" in chosen.get_params():
+        chosen.set_params(seed=seed)
+    if table:
+        result = api.impute(table, train=train, method=chosen, properties=properties, units=units)
+        _print_counts(result)
+    else:
+        result = api.impute_planet(train=train, method=chosen, properties=properties, **known)
+        _print_planet(result)
+    print(result.origin)
+    if out:
+        result.save(out, overwrite=overwrite)
+        print(f"Wrote {out}")
+    if plot:
+        from syssim.plots import save_figure
+
+        save_figure(result.plot(), plot)
+        print(f"Wrote {plot}")
+
+
+def _print_counts(result: Any) -> None:
+    words = {"imputed": "imputed", "minimum mass": "from a minimum mass", "measured": "measured", "": "left empty"}
+    for name in result.properties:
+        counts = result.table[f"{name}_source"].value_counts()
+        print(f"{name}: {', '.join(f'{counts[key]:,} {text}' for key, text in words.items() if key in counts)}.")
+    if "mass" in result.properties and (flagged := result.table["mass_mismatch"].sum()):
+        print(f"{flagged:,} masses or minimum masses are outside the 95% expected; see mass_mismatch.")
+    if result.failed.any():
+        row = int(result.failed.argmax())
+        print(
+            f"imputation_note says why rows are empty. Planet {row + 1}: {result.table['imputation_note'].iloc[row]}."
+        )
+
+
+def _print_planet(result: Any) -> None:
+    row = result.table.iloc[0]
+    if result.failed[0] and not row[f"{result.properties[0]}_source"]:
+        raise InputError(f"The planet cannot be imputed; {row['imputation_note']}.")
+    for name in result.properties:
+        try:
+            distribution = result.distribution(0, name)
+        except InputError:
+            if row[f"{name}_source"]:
+                print(f"{name}: {row[f'{name}_estimate']:.4g} {api.UNITS[name]} ({row[f'{name}_source']})")
+            continue
+        print(distribution)
+        if len(distribution.modes) > 1:
+            print_table(distribution.modes, "\nIt has several peaks, so the estimate is a poor summary", digits=3)
+        if len(distribution.neighbours):
+            title = f"\nHeaviest donors, of effectively {distribution.effective_neighbours:.0f}"
+            print_table(distribution.neighbours.head(5), title, digits=3)
+    if row["imputation_note"]:
+        print(f"Note: {row['imputation_note']}.")
+
+
+@group.command()
+def fetch(
+    out: Annotated[Path, typer.Option(help="The cleaned table to write, for --train.")],
+    url: Annotated[str | None, typer.Option(help="A TAP sync address; by default NASA's.")] = None,
+    timeout: Annotated[float, typer.Option(help="Seconds to wait for the service.")] = 300,
+    overwrite: options.Overwrite = False,
+    config: options.Config = None,
+) -> None:
+    """Download and clean today's NASA Exoplanet Archive."""
+    from syssim.tables import write_table
+    from syssim_imputation.archive import ADDRESS
+
+    out = check_file(out, overwrite)
+    planets = api.fetch_archive(ADDRESS if url is None else url, timeout=timeout)
+    write_table(planets.to_frame(), out)
+    print(f"Wrote {repr(planets)[1:-1]} to {out}")
+
+
+@group.command()
+def score(
+    context: typer.Context,
+    methods: Annotated[list[str] | None, typer.Option("--method", help=f"Repeatable: {_METHODS}; or all.")] = None,
+    train: Train = None,
+    protocol: Annotated[str, typer.Option(help="grouped, ungrouped, leave-one-out, holdout or later.")] = "grouped",
+    regime: Annotated[str, typer.Option(help="transit, or radial-velocity.")] = "transit",
+    folds: int = 10,
+    repeats: Annotated[int, typer.Option(help="How many different splits to average.")] = 1,
+    inclinations: Annotated[int, typer.Option(help="Per planet, in the radial-velocity regime.")] = 100,
+    test_planets: Annotated[Path | None, typer.Option(help="Names, one on each line, to score apart.")] = None,
+    later: Annotated[Path | None, typer.Option(help="A newer table, for the protocol later.")] = None,
+    settings: Settings = None,
+    out: Folder = None,
+    seed: options.Seed = None,
+    threads: options.Threads = None,
+    config: options.Config = None,
+) -> None:
+    """Score methods on planets with known masses; by default blend and knn-kde."""
+    names = list(api.METHODS) if "all" in (methods or ()) else methods or ["blend", "knn-kde"]
+    changes = assignments(context, "settings")
+    scores = api.score(
+        [api.imputer(name, **changes) for name in names] if changes else names,
+        train=train,
+        protocol=protocol,
+        regime=regime,
+        folds=folds,
+        repeats=repeats,
+        inclinations=inclinations,
+        test_planets=test_planets,
+        later=later,
+        seed=seed,
+        out=out,
+        threads=threads,
+        progress=True,
+    )
+    print_table(scores.table.round(3), scores.description)
+    if out:
+        print(f"The scores, predictions, correlations and figures are in {out}")
+
+
+@group.command()
+def tune(
+    context: typer.Context,
+    train: Train = None,
+    objective: Annotated[str, typer.Option(help="epsilon, or nll for the negative log density.")] = "epsilon",
+    evaluations: int = 600,
+    settings: Settings = None,
+    out: Annotated[Path | None, typer.Option(help="A YAML file to write, for `syssim impute --config`.")] = None,
+    seed: options.Seed = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    overwrite: options.Overwrite = False,
+    config: options.Config = None,
+) -> None:
+    """Tune kNN×KDE's temperature, neighbour cap and property weights."""
+    out, fixed = out and check_file(out, overwrite), assignments(context, "settings")
+    api.KnnKde().set_params(**fixed)
+    tuning = api.tune(
+        train, objective=objective, evaluations=evaluations, seed=seed, executor=scheduler, threads=threads, **fixed
+    )
+    print_table(tuning.table, str(tuning))
+    if out:
+        tuning.save(out, overwrite=overwrite)
+        print(f"Wrote {out}")
+
+
+@group.command()
+def population(
+    count: Annotated[int, typer.Option(help="How many planets to draw.")] = 10_000,
+    train: Train = None,
+    classes: int = 6,
+    mapped: Annotated[int, typer.Option(help="How many of them to place on the t-SNE map; 0 for no map.")] = 2000,
+    perplexity: float = 70,
+    out: Folder = None,
+    seed: options.Seed = None,
+    threads: options.Threads = None,
+    config: options.Config = None,
+) -> None:
+    """Draw synthetic planets like the detected ones, sort them into classes, and map them."""
+    result = api.synthesize(
+        count,
+        train=train,
+        classes=classes,
+        mapped=mapped if out else 0,
+        perplexity=perplexity,
+        seed=seed,
+        out=out,
+        threads=threads,
+    )
+    print_table(result.classes, f"{result.description} Shares (%) and medians:", digits=3)
+    if out:
+        print(f"The planets, classes and figure are in {out}")

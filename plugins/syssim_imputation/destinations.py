@@ -1,0 +1,25 @@
+"""Check where results go before the work starts, so that nothing is overwritten unasked."""
+
+from pathlib import Path
+
+from syssim.errors import InputError
+
+_FIGURES = (".png", ".pdf", ".svg")
+
+
+def check_file(path: Path, overwrite: bool) -> Path:
+    """Return a path that may be written, making its folder if need be."""
+    path = path.expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file.")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists already; give another name, or ask to overwrite it.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def check_figure(path: Path, overwrite: bool) -> Path:
+    """Like `check_file`, for a figure."""
+    if path.suffix.lower() not in _FIGURES:
+        raise InputError(f"{path} is not a kind of figure; end its name with {', '.join(_FIGURES)}.")
+    return check_file(path, overwrite)

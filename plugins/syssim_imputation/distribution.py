@@ -1,0 +1,135 @@
+"""One planet's answer."""
+
+import dataclasses
+import functools
+import html
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from syssim.errors import InputError, check_integer
+from syssim.storage import choose_seed
+from syssim_imputation.densities import Densities
+from syssim_imputation.properties import Property
+
+LEVELS = {"q025": 0.025, "q16": 0.16, "q84": 0.84, "q975": 0.975}
+
+
+def is_mismatch(percentile: ArrayLike) -> NDArray:
+    """Flag measurements outside the central 95% of what was predicted without them."""
+    return np.abs(np.subtract(percentile, 0.5)) > 0.475
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Distribution:
+    """What a method believes about one property of one planet, in Earth units, days, kelvin or solar masses.
+
+    For a property that was measured, it is the prediction made without that measurement.
+
+    Attributes
+    ----------
+    measured, minimum_mass
+        From the input, or NaN.
+    percentile
+        The predicted probability of a measurement, or a minimum mass, this low or lower; or NaN.
+    origin
+        The method, the training table and its date.
+    """
+
+    planet: str
+    quantity: Property
+    densities: Densities
+    measured: float
+    minimum_mass: float
+    percentile: float
+    origin: str
+    find_neighbours: Callable[[], pd.DataFrame]
+
+    @property
+    def estimate(self) -> float:
+        """The mean; the geometric mean for radius, mass, period, temperature and star mass."""
+        return float(self.quantity.to_physical(self.densities.mean[0]))
+
+    @property
+    def mismatch(self) -> bool:
+        """Whether the measurement or minimum mass is outside the central 95% of the prediction."""
+        return bool(is_mismatch(self.percentile))
+
+    def quantile(self, levels: ArrayLike) -> Any:
+        """Return the values below which these shares of the probability lie."""
+        shares = np.asarray(levels, float)
+        if not ((shares >= 0) & (shares <= 1)).all():
+            raise InputError(f"The levels are {levels!r}; they must be from 0 to 1.")
+        return self.quantity.to_physical(self.densities.quantiles(shares.ravel()).reshape(shares.shape))[()]
+
+    def _at(self, function: Callable[[NDArray], NDArray], values: ArrayLike) -> Any:
+        points = np.asarray(values, float)
+        working = self.quantity.to_working(np.maximum(points, 1e-300) if self.quantity.logarithmic else points)
+        return function(working.reshape(1, -1)).reshape(points.shape)[()]
+
+    def cdf(self, values: ArrayLike) -> Any:
+        """Return the probability below each value."""
+        return self._at(self.densities.cdf, values)
+
+    def density(self, values: ArrayLike) -> Any:
+        """Return the probability per unit of ln value; per unit value for count, eccentricity and metallicity."""
+        return self._at(self.densities.density, values)
+
+    def draws(self, count: int, *, seed: int | None = None) -> NDArray:
+        """Return random values."""
+        generator = np.random.default_rng(choose_seed(seed))
+        return self.quantile(generator.random(check_integer("count", count, 1, 10_000_000)))
+
+    @functools.cached_property
+    def modes(self) -> pd.DataFrame:
+        """Each peak's `value`, and the `probability` between the minima on either side of it."""
+        densities = self.densities
+        cells, tops = densities.cells[0].astype(float), np.flatnonzero(densities.peaks()[0])
+        heights = cells / np.diff(densities.edges)
+        dips = [left + heights[left:right].argmin() for left, right in itertools.pairwise(tops)]
+        values = self.quantity.to_physical(densities.origin[0] + densities.middles[tops])
+        return pd.DataFrame({"value": values, "probability": np.add.reduceat(cells, [0, *dips])}).rename_axis("mode")
+
+    @functools.cached_property
+    def neighbours(self) -> pd.DataFrame:
+        """The donors by name, heaviest first: `weight`, `distance`, their `value`, what they `lend`, `same_host`."""
+        return self.find_neighbours()
+
+    @property
+    def effective_neighbours(self) -> float:
+        """1 / Σ w²: how many equal donors the weights are worth."""
+        return float(1 / np.sum(self.neighbours["weight"] ** 2))
+
+    def plot(self) -> Any:
+        """Return a figure of the density, its intervals and its heaviest donors."""
+        from syssim_imputation.plots import plot_distribution
+
+        return plot_distribution(self)
+
+    def __str__(self) -> str:
+        lowest, low, high, highest = self.quantile(list(LEVELS.values()))
+        text = (
+            f"{self.quantity.label} of {self.planet}: {_short(self.estimate)}, 68% from {_short(low)} to "
+            f"{_short(high)}, 95% from {_short(lowest)} to {_short(highest)}."
+        )
+        if np.isfinite(self.percentile):
+            known = ("measured value", self.measured), ("minimum mass", self.minimum_mass)
+            what, value = known[int(np.isnan(self.measured))]
+            text += f" The {what}, {value:.6g}, is at percentile {100 * self.percentile:.1f} of what was expected"
+            text += ": a mismatch." if self.mismatch else "."
+        return text
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+    def _repr_html_(self) -> str:
+        tables = (frame.to_html(float_format=_short) for frame in (self.modes, self.neighbours.head(5)))
+        return f"<p>{html.escape(str(self))}<br>{html.escape(self.origin)}</p>{''.join(tables)}"
+
+
+def _short(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

@@ -1,0 +1,82 @@
+"""Rows of probabilities over cells, taken as flat within each cell."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syssim.kernels import kernel, normal_cdf
+
+
+@kernel
+def mix_gaussians(weights: NDArray, centres: NDArray, width: float, edges: NDArray) -> NDArray:
+    """Return each row's mixture of Gaussians, integrated over the cells."""
+    cells = np.empty((len(weights), len(edges) - 1), np.float32)
+    below = np.empty(len(edges))
+    for row in range(len(weights)):
+        below[:] = 0.0
+        for donor in range(weights.shape[1]):
+            weight, centre = weights[row, donor], centres[row, donor]
+            for edge in range(len(edges)):
+                below[edge] += weight * normal_cdf((edges[edge] - centre) / width)
+        for cell in range(len(edges) - 1):
+            cells[row, cell] = max(below[cell + 1] - below[cell], 0.0) / (below[-1] - below[0])
+    return cells
+
+
+@kernel
+def remap(cells: NDArray, curve: NDArray) -> None:
+    """Replace each row's distribution function F by curve(F). The curve's points are even in √F near 0 and 1.
+
+    Point k of n is at F = 2t² for t = k / (n − 1) under a half, and at 1 − 2(1 − t)² above.
+    """
+    last = len(curve) - 1
+    for row in range(len(cells)):
+        total = 0.0
+        for cell in range(cells.shape[1]):
+            total += cells[row, cell]
+        below = previous = 0.0
+        for cell in range(cells.shape[1]):
+            below += cells[row, cell]
+            share = below / total
+            root = math.sqrt(0.5 * max(min(share, 1.0 - share), 0.0))
+            place = last * (root if share < 0.5 else 1.0 - root)
+            point = min(int(place), last - 1)
+            mapped = curve[point] + (place - point) * (curve[point + 1] - curve[point])
+            cells[row, cell], previous = max(mapped - previous, 0.0), mapped
+
+
+@kernel
+def quantiles(cells: NDArray, edges: NDArray, levels: NDArray) -> NDArray:
+    """Return rows × levels. The levels must not decrease."""
+    found = np.empty((len(cells), len(levels)))
+    for row in range(len(cells)):
+        cell, below = 0, 0.0
+        for number, level in enumerate(levels):
+            while cell < cells.shape[1] - 1 and (below + cells[row, cell] < level or cells[row, cell] == 0):
+                below += cells[row, cell]
+                cell += 1
+            part = min((level - below) / max(cells[row, cell], 1e-30), 1.0)
+            found[row, number] = edges[cell] + part * (edges[cell + 1] - edges[cell])
+    return found
+
+
+@kernel
+def peaks(cells: NDArray, widths: NDArray, prominence: float) -> NDArray:
+    """Mark the maxima of density that stand above their surroundings by this share of the row's highest."""
+    marks = np.zeros(cells.shape, np.bool_)
+    density = np.zeros(cells.shape[1] + 1)  # The zero at the end lets a peak lie at the edge.
+    for row in range(len(cells)):
+        highest = 0.0
+        for cell in range(cells.shape[1]):
+            density[cell] = cells[row, cell] / widths[cell]
+            highest = max(highest, density[cell])
+        rise = prominence * highest
+        extreme, top, climbing = 0.0, 0, False
+        for cell, value in enumerate(density):
+            if value > extreme if climbing else value < extreme:
+                extreme, top = value, cell
+            elif abs(value - extreme) >= rise:
+                marks[row, top] = climbing
+                extreme, top, climbing = value, cell, not climbing
+    return marks

@@ -1,0 +1,115 @@
+"""Extremely randomised trees (Geurts, Ernst & Wehenkel 2006) that keep the rows in each leaf.
+
+They grow several times faster than scikit-learn's and need no import of it, so the default imputer
+is trained afresh by each command and needs no cache.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from syssim.kernels import device, kernel
+
+NODE = np.dtype(
+    [("feature", "i2"), ("missing_left", "i2"), ("threshold", "f4"), ("left", "i4"), ("start", "i4"), ("stop", "i4")]
+)
+"""A node holds ``rows[start:stop]``. Its children are `left` and the next; a leaf has ``left == 0``."""
+
+
+@device
+def _goes_left(value: float, node: np.void) -> bool:
+    return (value <= node["threshold"]) | ((value != value) & (node["missing_left"] == 1))
+
+
+@device
+def _try_split(column: NDArray, target: NDArray, rows: NDArray, leaf: int, chance: float) -> tuple[float, float, bool]:
+    """Return the score of a random cut, the cut, and the better side for missing values."""
+    low, high = np.inf, -np.inf
+    for row in rows:
+        value = column[row]
+        low = value if value < low else low
+        high = value if value > high else high
+    threshold = np.float32(low + chance * (high - low))
+    below = gaps = 0
+    total = below_sum = gap_sum = 0.0
+    for row in rows:
+        value, response = column[row], target[row]
+        below += value <= threshold
+        gaps += value != value
+        total += response
+        below_sum += response * (value <= threshold)
+        gap_sum += response * (value != value)
+    best = (-1.0, threshold, False)
+    for count, part, cut, missing_left in (
+        (below, below_sum, threshold, gaps == 0 and 2 * below > len(rows)),
+        (below + gaps, below_sum + gap_sum, threshold, True),
+        (gaps, gap_sum, np.float32(-np.inf), True),
+    ):
+        if leaf <= count <= len(rows) - leaf:
+            score = part**2 / count + (total - part) ** 2 / (len(rows) - count)
+            if score > best[0]:
+                best = (score, cut, missing_left)
+    return best  # type: ignore[return-value]
+
+
+@kernel
+def grow_trees(
+    columns: NDArray,
+    target: NDArray,
+    in_bag: NDArray,
+    leaf: int,
+    generator: np.random.Generator,
+    nodes: NDArray,
+    members: NDArray,
+) -> None:
+    """Fill `nodes` (trees × nodes, zeroed) and `members` (trees × rows). `columns` is features × rows."""
+    for tree in range(len(nodes)):
+        rows, size = members[tree], 0
+        for row in range(len(target)):
+            rows[size] = row
+            size += in_bag[tree, row]
+        nodes[tree, 0]["stop"] = size
+        position, used = 0, 1
+        while position < used:
+            node = nodes[tree, position]
+            position += 1
+            start, stop, best = node["start"], node["stop"], -1.0
+            if stop - start < 2 * leaf:
+                continue
+            for feature in range(len(columns)):
+                score, threshold, missing_left = _try_split(
+                    columns[feature], target, rows[start:stop], leaf, generator.random()
+                )
+                if score > best:
+                    best = score
+                    node["feature"], node["threshold"], node["missing_left"] = feature, threshold, missing_left
+            if best < 0:
+                continue
+            middle = start
+            for place in range(start, stop):
+                row = rows[place]
+                rows[place], rows[middle] = rows[middle], row
+                middle += _goes_left(columns[node["feature"], row], node)
+            node["left"] = used
+            nodes[tree, used]["start"], nodes[tree, used]["stop"] = start, middle
+            nodes[tree, used + 1]["start"], nodes[tree, used + 1]["stop"] = middle, stop
+            used += 2
+
+
+@kernel
+def leaf_weights(queries: NDArray, own: NDArray, nodes: NDArray, members: NDArray, in_bag: NDArray) -> NDArray:
+    """Return the sum over trees of 1 / leaf size, for each query and each row that shares its leaf.
+
+    A query that is the training row `own` (else -1) uses only the trees that never saw that row.
+    """
+    weights = np.zeros((len(queries), in_bag.shape[1]), np.float32)
+    for tree in range(len(nodes)):
+        for query in range(len(queries)):
+            if own[query] >= 0 and in_bag[tree, own[query]]:
+                continue
+            node = nodes[tree, 0]
+            while node["left"]:
+                node = nodes[tree, node["left"] + 1 - _goes_left(queries[query, node["feature"]], node)]
+            share = np.float32(1 / (node["stop"] - node["start"]))
+            for place in range(node["start"], node["stop"]):
+                weights[query, members[tree, place]] += share
+    return weights

@@ -1,0 +1,246 @@
+"""The interface that all methods share. It follows scikit-learn's, without the cost of importing it."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from syssim.errors import InputError, SyssimError, unknown_name
+from syssim_imputation import inclination
+from syssim_imputation.densities import Densities
+from syssim_imputation.methods.siblings import sibling_features
+from syssim_imputation.planets import Planets
+from syssim_imputation.properties import BASIC, MASS, NAMES, PROPERTIES, RADIUS, position
+from syssim_imputation.reading import read_planets
+from syssim_imputation.training import training_table
+
+_CHUNK = 1000
+
+
+def chunks(rows: NDArray) -> Iterator[NDArray]:
+    """Yield rows in pieces small enough for a matrix of them against all donors."""
+    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+
+
+class Scaling:
+    """The map from working values to z = (x − minimum) / (range + 10⁻⁶), taken from the known values."""
+
+    def __init__(self, working: NDArray) -> None:
+        known = np.isfinite(working)
+        self.minimum = np.where(known.any(axis=0), np.fmin.reduce(working), 0)
+        self.span = np.where(known.any(axis=0), np.fmax.reduce(working), 0) - self.minimum + 1e-6
+
+    def forward(self, working: NDArray) -> NDArray:
+        """Return z."""
+        return (working - self.minimum) / self.span
+
+    def back(self, scaled: NDArray, column: int | slice = slice(None)) -> NDArray:
+        """Return the working values of one column's z, or of all."""
+        return scaled * self.span[column] + self.minimum[column]
+
+
+@dataclasses.dataclass(eq=False)
+class Query:
+    """Planets to impute, as seen by one fitted method. `own` is each one's row in the training table, or -1."""
+
+    planets: Planets
+    own: NDArray
+    training: Planets
+
+    @functools.cached_property
+    def siblings(self) -> NDArray:
+        """What the measured masses of each planet's siblings say, from both tables."""
+        return sibling_features(self.planets, self.own, self.training)
+
+
+@dataclasses.dataclass(frozen=True)
+class Answer:
+    """The distributions of some of a query's `rows`, and the donors behind them.
+
+    `donors` to `values` are planets × donors: rows of the training table, weights that sum to 1, distances,
+    and the working values lent, from each distribution's origin. Each has a Gaussian of this `width`.
+    """
+
+    rows: NDArray
+    densities: Densities
+    donors: NDArray
+    weights: NDArray
+    distances: NDArray
+    values: NDArray
+    width: float
+
+
+@dataclasses.dataclass(eq=False, kw_only=True)
+class Imputer:
+    """A method. Tables may be paths, DataFrames, `Planets`, or arrays of the eight properties.
+
+    Parameters
+    ----------
+    extended
+        Use eccentricity and metallicity as well as the first six properties.
+    rule
+        How a minimum mass is used: ``isotropic``, or the ``paper``'s narrower rule.
+    """
+
+    extended: bool = True
+    rule: str = "isotropic"
+
+    name: ClassVar[str]
+    failure: ClassVar[str] = "no other planet in the training table can lend this property"
+    folds_for_leave_one_out: ClassVar[int | None] = 20
+    """What stands in for leaving each planet out in turn, where a fit is slow.
+
+    1 if the method learns nothing that a planet could give away, and None to refit for every planet.
+    """
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change settings; they take effect at the next `fit`."""
+        for name, value in settings.items():
+            if name not in self.get_params():
+                raise unknown_name("setting", name, self.get_params(), f"for the method {self.name}")
+            setattr(self, name, value)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(required=False), TransformerTags(), input_tags=InputTags(allow_nan=True))
+
+    def fit(self, X: Any = None, y: None = None) -> Self:
+        """Learn from a table, by default the shipped one. See `training_table`."""
+        inclination.check_rule(self.rule)
+        if not isinstance(self.extended, bool):
+            raise InputError(f"extended is {self.extended!r}; it must be true or false.")
+        self.training_ = training = training_table(X)
+        self.used_ = training.known.any(axis=0) & (np.arange(len(NAMES)) < (len(NAMES) if self.extended else BASIC))
+        self.scaling_ = Scaling(training.working)
+        self._fit()
+        return self
+
+    def _fit(self) -> None:
+        """Learn from `training_`."""
+
+    def query(self, planets: Planets) -> Query:
+        """Find planets in the training table, so that none serves as its own donor."""
+        if not hasattr(self, "training_"):
+            raise SyssimError(f"This {type(self).__name__} is not fitted yet; call fit() first.")
+        own = np.arange(len(planets)) if planets is self.training_ else self.training_.locate(planets)
+        return Query(planets, own, self.training_)
+
+    def check_target(self, column: int) -> None:
+        """Refuse a property that this fitted method cannot impute."""
+        if not self.used_[column]:
+            lacking = f"{self.training_.source} has none" if self.extended or column < BASIC else "extended is false"
+            raise InputError(f"The {NAMES[column]} cannot be imputed, because {lacking}.")
+
+    def has_clues(self, planets: Planets, column: int) -> NDArray:
+        """Return which planets have a property, other than this one, that the method uses."""
+        return np.count_nonzero(planets.known & self.used_, axis=1) > (planets.known & self.used_)[:, column]
+
+    def doubts(self, planets: Planets) -> dict[str, NDArray]:
+        """Return what the user should know about imputed masses, each with the planets that it concerns."""
+        return {}
+
+    def means(self, query: Query, rows: NDArray, column: int) -> NDArray:
+        """Return point estimates of a working value, as if it were unknown. NaN marks a failure."""
+        raise NotImplementedError
+
+    def mass_given_minimum(self, query: Query, rows: NDArray) -> Densities:
+        """Return the distributions of ln M. A method without distributions has a prior flat in ln M."""
+        log_minimum = np.log(query.planets.minimum_mass[rows])
+        log_prior = self.log_mass_density(query, rows, log_minimum[:, None] + inclination.NODES)
+        return inclination.posterior(log_minimum, log_prior, self.rule)
+
+    def log_mass_density(self, query: Query, rows: NDArray, points: NDArray) -> NDArray:
+        """Return the log density of ln M at planets × points, before any minimum mass is used."""
+        return np.zeros_like(points)
+
+    def _radius_means(self, query: Query, rows: NDArray, mass: Densities) -> NDArray:
+        return self.means(with_masses(query, rows, mass.mean[:, None]), np.arange(len(rows)), RADIUS)
+
+    def estimates(self, query: Query, rows: NDArray, column: int) -> NDArray:
+        """Like `means`, but a minimum mass sharpens the mass and the radius."""
+        self.check_target(column)
+        found = np.full(len(query.planets), np.nan)
+        sharp = np.isfinite(query.planets.minimum_mass[rows]) & (column in (MASS, RADIUS))
+        plain = rows[~sharp & self.has_clues(query.planets, column)[rows]]
+        if len(plain):
+            found[plain] = self.means(query, plain, column)
+        for part in chunks(rows[sharp]):
+            mass = self.mass_given_minimum(query, part)
+            found[part] = mass.mean if column == MASS else self._radius_means(query, part, mass)
+        return found[rows]
+
+    def predict(self, X: Any, target: str = "mass") -> NDArray:
+        """Return an estimate of one property for every planet, ignoring any measurement of it. NaN marks a failure."""
+        query, column = self.query(read_planets(X)), position(target)
+        return PROPERTIES[column].to_physical(self.estimates(query, np.arange(len(query.planets)), column))
+
+    def transform(self, X: Any) -> pd.DataFrame:
+        """Return the eight properties in Earth units, with estimates in the gaps and measurements unchanged."""
+        query = self.query(read_planets(X))
+        values = query.planets.values.copy()
+        for column in np.flatnonzero(self.used_).tolist():
+            gaps = np.flatnonzero(np.isnan(values[:, column]))
+            if len(gaps) and self.can_impute(column):
+                values[gaps, column] = PROPERTIES[column].to_physical(self.estimates(query, gaps, column))
+        return pd.DataFrame(values, columns=NAMES, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def can_impute(self, column: int) -> bool:
+        """Say whether `check_target` accepts a property."""
+        try:
+            self.check_target(column)
+        except InputError:
+            return False
+        return True
+
+    def fit_transform(self, X: Any, y: None = None) -> pd.DataFrame:
+        """Learn from a table, and fill its gaps."""
+        return self.fit(X).transform(X)
+
+    def _scaled(self, planets: Planets, rows: NDArray | slice = slice(None), hidden: int | None = None) -> NDArray:
+        """Return z for the eight properties, with NaN for those that are hidden or not used."""
+        shown = self.used_ & (np.arange(len(NAMES)) != hidden)
+        return np.where(shown, self.scaling_.forward(planets.working[rows]), np.nan)
+
+
+def with_masses(query: Query, rows: NDArray, log_masses: NDArray) -> Query:
+    """Return a copy of each planet for each of its masses, which are planets × copies."""
+    copies = np.repeat(rows, log_masses.shape[1])
+    planets = query.planets[copies]
+    planets.values[:, MASS] = np.exp(log_masses.ravel())
+    return Query(planets, query.own[copies], query.training)
+
+
+@dataclasses.dataclass(eq=False, kw_only=True)
+class DonorImputer(Imputer):
+    """A method whose answer is a whole distribution, built from the values of named planets."""
+
+    def distributions(self, query: Query, rows: NDArray, column: int) -> Iterator[Answer]:
+        """Yield, in pieces, the distributions of a working value as if it were unknown. `rows` must ascend."""
+        raise NotImplementedError
+
+    def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
+        """Yield the distributions of ln R, for planets whose masses come from `mass_given_minimum`."""
+        raise NotImplementedError
+
+    def means(self, query: Query, rows: NDArray, column: int) -> NDArray:
+        return _gather_means(rows, self.distributions(query, rows, column))
+
+    def _radius_means(self, query: Query, rows: NDArray, mass: Densities) -> NDArray:
+        return _gather_means(rows, self.radius_given_mass(query, rows, mass))
+
+
+def _gather_means(rows: NDArray, answers: Iterator[Answer]) -> NDArray:
+    found = np.empty(len(rows))
+    for answer in answers:
+        found[np.searchsorted(rows, answer.rows)] = answer.densities.mean
+    return found

@@ -1,0 +1,247 @@
+"""The default method: donors weighted by a forest and a learned metric, then calibrated."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from syssim.errors import InputError, check_integer, check_number
+from syssim_imputation.densities import Densities
+from syssim_imputation.methods.base import Answer, DonorImputer, Query, chunks, with_masses
+from syssim_imputation.methods.calibration import Smoother
+from syssim_imputation.methods.forest import Forest
+from syssim_imputation.methods.metric import Metric, softmin
+from syssim_imputation.methods.siblings import typical_log_mass
+from syssim_imputation.planets import Planets, group_numbers
+from syssim_imputation.properties import MASS, NAMES, PERIOD, PLANET_COUNT, PROPERTIES, RADIUS, STAR_MASS, TEMPERATURE
+
+FEWEST_HOSTS = 5
+_FEWEST_EXAMPLES = 30
+_MOST_EXAMPLES = 2500
+_TELLING_GAPS = 0.05
+"""A gap says something about a planet only if this share of comparable donors have it too."""
+_GIANT_RADIUS = 8
+_MASS_LEVELS = np.linspace(0, 1, 11)[1::2]
+_FLAT_DENSITY = 1e-3
+"""Added to the prior density of ln M, so that a minimum mass can overrule it."""
+_ANCHORS = {MASS: RADIUS, RADIUS: MASS}
+_LIBRARIES = ThreadpoolController()
+
+
+@dataclasses.dataclass(frozen=True)
+class _View:
+    """What a group of queries know: the anchor (radius for mass, mass for radius), other inputs, siblings."""
+
+    column: int
+    anchored: bool
+    inputs: tuple[bool, ...]
+    siblings: bool
+
+
+def looks_imaged(planets: Planets) -> NDArray:
+    """Return the planets that look imaged or microlensed, so that even their rare gaps are telling.
+
+    They come from a catalogue, which always has the planet count, yet have no period; and they are not small.
+    """
+    known = planets.known
+    return known[:, PLANET_COUNT] & ~known[:, PERIOD] & ~(planets.values[:, RADIUS] < _GIANT_RADIUS)
+
+
+def _forest_features(working: NDArray, siblings: NDArray | None, view: _View) -> NDArray:
+    """Return the inputs, and two products that trees cannot form: the star's brightness and the orbit's size."""
+    inputs = np.array(view.inputs)
+    features = [np.where(inputs, working, np.nan)[:, inputs if inputs.any() else [0]]]
+    if inputs[PERIOD] and inputs[TEMPERATURE]:
+        features.append(working[:, TEMPERATURE] + working[:, PERIOD] / 3)
+    if inputs[PERIOD] and inputs[STAR_MASS]:
+        features.append(2 * working[:, PERIOD] + working[:, STAR_MASS])
+    return np.column_stack(features if siblings is None else [*features, siblings])
+
+
+def _trend(working: NDArray, view: _View) -> NDArray:
+    """Return the part of the answer that the radius alone explains. Donors lend only the rest."""
+    return typical_log_mass(working[:, RADIUS]) if view.anchored and view.column == MASS else np.zeros(len(working))
+
+
+class _Model:
+    """The forest, metric and calibration for the queries of one view."""
+
+    def __init__(self, blend: "Blend", view: _View) -> None:
+        training = blend.training_
+        self.view, self.share = view, blend.metric_share
+        self.rows, examples = blend.donor_rows(view)
+        working, hosts = training.working[self.rows], group_numbers(training.host_keys[self.rows])
+        siblings = blend.itself_.siblings[self.rows] if view.siblings else None
+        self.values = working[:, view.column] - _trend(working, view)
+        self.metric = blend.metric(view.column, view.anchored)
+        self.places = np.full(len(training) + 1, -1)  # The spare last place answers for the row -1.
+        self.places[self.rows] = np.arange(len(self.rows))
+        if self.share < 1:
+            features, target = _forest_features(working, siblings, view), working[:, view.column]
+            leaf = blend.leaf * max(6 - sum(view.inputs), 1)  # With few inputs, all trees cut alike.
+            self.forest = Forest(features, target, hosts, trees=blend.trees, leaf=leaf, seed=blend.seed)
+        if siblings is not None and np.isfinite(siblings[examples, 0]).sum() >= _FEWEST_EXAMPLES:
+            examples = examples[np.isfinite(siblings[examples, 0])]
+        examples = examples[:: -(-len(examples) // _MOST_EXAMPLES)]
+        # Where siblings may lend their masses, only the planet itself is barred.
+        barred = np.nonzero(
+            examples[:, None] == np.arange(len(hosts)) if view.siblings else hosts[examples, None] == hosts
+        )
+        weights, _ = self.weights(working[examples], None if siblings is None else siblings[examples], examples, barred)
+        self.smoother = Smoother(PROPERTIES[view.column], self.values, weights, self.values[examples])
+
+    def weights(
+        self, working: NDArray, siblings: NDArray | None, own: NDArray, barred: tuple[NDArray, ...]
+    ) -> tuple[NDArray, NDArray]:
+        """Return the weights and distances of queries × donors."""
+        distances = self.metric.distances(working, np.array(self.view.inputs))
+        distances[barred] = np.inf
+        weights = softmin(distances)[0]
+        weights[barred] = 0
+        if self.share < 1:
+            weights *= self.share
+            weights += (1 - self.share) * self.forest.weights(_forest_features(working, siblings, self.view), own)
+        return weights, distances
+
+    def answer(self, query: Query, rows: NDArray, copies: int = 1) -> Answer:
+        """Return some planets' distributions. Each run of `copies` rows is one planet, and is averaged."""
+        working, own = query.planets.working[rows], self.places[query.own[rows]]
+        siblings = query.siblings[rows] if self.view.siblings else None
+        with _LIBRARIES.limit(limits=1):
+            weights, distances = self.weights(working, siblings, own, (np.flatnonzero(own >= 0), own[own >= 0]))
+            if copies > 1:
+                weights, distances = (x.reshape(-1, copies, x.shape[1]).mean(axis=1) for x in (weights, distances))
+            densities = self.smoother(weights, _trend(working[::copies], self.view))
+        donors, values = (np.broadcast_to(x, weights.shape) for x in (self.rows, self.values))
+        return Answer(rows[::copies] // copies, densities, donors, weights, distances, values, self.smoother.width)
+
+
+@dataclasses.dataclass(eq=False, kw_only=True)
+class Blend(DonorImputer):
+    """Every planet with the wanted property is a donor, weighted by a forest and by a learned metric.
+
+    A donor's mass is rescaled to the query's radius. Planets are grouped by which inputs they have, and
+    each group's model is trained when first needed, on those inputs alone.
+
+    Parameters
+    ----------
+    metric_share
+        The metric's part of each weight, from 0 to 1; the forest has the rest.
+    trees, leaf
+        The size of the forest, and the fewest donors in a leaf; with under five inputs, leaves are larger.
+    siblings
+        Use the measured masses of other planets of the same host.
+    seed
+        Fixes the forest.
+    """
+
+    metric_share: float = 0.3
+    trees: int = 300
+    leaf: int = 3
+    siblings: bool = True
+    seed: int = 0
+
+    name: ClassVar[str] = "blend"
+
+    def _fit(self) -> None:
+        check_number("metric_share", self.metric_share, 0, 1)
+        self.trees = check_integer("trees", self.trees, 4, 2000)
+        self.leaf = check_integer("leaf", self.leaf, 1, 1000)
+        self.seed = check_integer("seed", self.seed, 0, 2**64 - 1)
+        if not isinstance(self.siblings, bool):
+            raise InputError(f"siblings is {self.siblings!r}; it must be true or false.")
+        self.itself_ = self.query(self.training_)
+        self._hosts = group_numbers(self.training_.host_keys)
+        self._metrics: dict[tuple[int, bool], Metric] = {}
+        self._models: dict[_View, _Model] = {}
+
+    def doubts(self, planets: Planets) -> dict[str, NDArray]:
+        imaged = looks_imaged(planets) & planets.known[:, RADIUS]
+        return {"a giant with a planet count and no period is taken to be an imaged one": imaged}
+
+    def _count_hosts(self, *columns: int) -> int:
+        return len(np.unique(self._hosts[self.training_.known[:, columns].all(axis=1)]))
+
+    def check_target(self, column: int) -> None:
+        super().check_target(column)
+        if (hosts := self._count_hosts(column)) < FEWEST_HOSTS:
+            raise InputError(
+                f"{self.training_.source} has a measured {NAMES[column]} for planets of only {hosts} stars; "
+                f"the method {self.name} needs {FEWEST_HOSTS}."
+            )
+
+    def _inputs(self, column: int) -> NDArray:
+        return self.used_ & (np.arange(len(NAMES)) != column)
+
+    def donor_rows(self, view: _View) -> tuple[NDArray, NDArray]:
+        """Return the training rows that lend to a view, and the places among them of those like its queries."""
+        known, anchor = self.training_.known, _ANCHORS.get(view.column)
+        rows = np.flatnonzero(known[:, view.column] & (known[:, anchor] if view.anchored else True))
+        if anchor is not None and not view.anchored and view.inputs[anchor]:
+            alike = np.flatnonzero(~known[rows, anchor])
+            if len(alike) >= _FEWEST_EXAMPLES:
+                return rows, alike
+        return rows, np.arange(len(rows))
+
+    def _widest(self, column: int, anchored: bool) -> _View:
+        return _View(column, anchored, tuple(self._inputs(column)), False)
+
+    def metric(self, column: int, anchored: bool) -> Metric:
+        """Return the distance learned for one property, for planets with or without its anchor."""
+        if (column, anchored) not in self._metrics:
+            rows, examples = self.donor_rows(view := self._widest(column, anchored))
+            working = self.training_.working[rows]
+            target = working[:, column] - _trend(working, view)
+            features = np.where(view.inputs, working, np.nan)
+            self._metrics[column, anchored] = Metric(features, target, self._hosts[rows], examples)
+        return self._metrics[column, anchored]
+
+    def _groups(self, query: Query, rows: NDArray, column: int) -> Iterator[tuple[_Model, NDArray]]:
+        """Split rows by what is known of them, and yield each group with its model."""
+        known, anchor = query.planets.known[rows], _ANCHORS.get(column)
+        anchored = np.zeros(len(rows), bool)
+        if anchor is not None and self._count_hosts(column, anchor) >= FEWEST_HOSTS:
+            anchored = known[:, anchor]
+        inputs = known.copy()
+        for state in set(anchored.tolist()):
+            donors, examples = self.donor_rows(self._widest(column, state))
+            inputs[anchored == state] |= 1 - self.training_.known[donors[examples]].mean(axis=0) >= _TELLING_GAPS
+        inputs[looks_imaged(query.planets)[rows]] = True
+        siblings = np.zeros(len(rows), bool)
+        if column == MASS:
+            # True masses without radii come from imaging, microlensing and astrometry: no guide to a Doppler planet.
+            inputs[:, RADIUS] &= anchored | np.isnan(query.planets.minimum_mass[rows])
+            if self.siblings and any(query.planets.hosts[rows]):
+                siblings = np.isfinite(query.siblings[rows, 0])
+        codes = np.column_stack([anchored, siblings, inputs & self._inputs(column)])
+        numbers = codes @ (1 << np.arange(codes.shape[1]))
+        for number, first in zip(*np.unique(numbers, return_index=True), strict=True):
+            code = codes[first].tolist()
+            view = _View(column, code[0], tuple(code[2:]), code[1])
+            if view not in self._models:
+                with _LIBRARIES.limit(limits=1):
+                    self._models[view] = _Model(self, view)
+            yield self._models[view], rows[numbers == number]
+
+    def distributions(self, query: Query, rows: NDArray, column: int) -> Iterator[Answer]:
+        for model, group in self._groups(query, rows, column):
+            for part in chunks(group):
+                yield model.answer(query, part)
+
+    def log_mass_density(self, query: Query, rows: NDArray, points: NDArray) -> NDArray:
+        density = np.empty_like(points)
+        for answer in self.distributions(query, rows, MASS):
+            places = np.searchsorted(rows, answer.rows)
+            density[places] = answer.densities.density(points[places])
+        return np.log(density + _FLAT_DENSITY)
+
+    def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
+        copies = len(_MASS_LEVELS)
+        heavy = with_masses(query, rows, mass.quantiles(_MASS_LEVELS))
+        for model, group in self._groups(heavy, np.arange(len(heavy.planets)), RADIUS):
+            for part in chunks(group):
+                answer = model.answer(heavy, part, copies)
+                yield dataclasses.replace(answer, rows=rows[answer.rows])

@@ -1,0 +1,72 @@
+"""Turn donors' weights into distributions whose intervals hold what they claim."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import ndtr, ndtri
+
+from syssim_imputation.densities import Densities, even_edges
+from syssim_imputation.kernels.histograms import mix_gaussians, remap
+from syssim_imputation.properties import Property
+
+_WIDTHS = (0.08, 0.12, 0.18, 0.27, 0.4, 0.6)
+_SMOOTHING = 0.3
+_PRIOR_PLANETS = 20
+"""The recalibration is pulled towards none, as if by this many perfectly calibrated planets."""
+
+
+class Smoother:
+    """Gives each donor a Gaussian, and then bends the distribution function.
+
+    The width maximises the likelihood of examples that were predicted without their own systems. The
+    bend is the smoothed distribution of those examples' predicted percentiles, so it makes them uniform.
+
+    Parameters
+    ----------
+    values
+        What each donor lends.
+    weights
+        Examples × donors.
+    truths
+        The examples' own values.
+    """
+
+    def __init__(self, entry: Property, values: NDArray, weights: NDArray, truths: NDArray) -> None:
+        widths = np.multiply(_WIDTHS, min(float(values.std()), 1.0) or 0.01)
+        self._edges = even_edges(entry, values, 5 * widths[-1])
+        step = self._edges[1] - self._edges[0]
+        middles = self._edges[:-1] + step / 2
+        cell = np.minimum((values - self._edges[0]) // step, len(middles) - 1).astype(int)
+        ones = np.ones(len(values), np.float32)
+        self._binning = sparse.csr_array((ones, (np.arange(len(values)), cell)), (len(values), len(middles)))
+        binned, squares = weights @ self._binning, (truths[:, None] - middles) ** 2
+
+        def likelihood(width: float) -> float:
+            return np.log(
+                np.sum(binned * np.exp(np.maximum(-0.5 * squares / width**2, -50)), axis=1) / width + 1e-3
+            ).sum()
+
+        self.width = max(max(widths, key=likelihood), step)
+        self._blur = mix_gaussians(np.ones((len(middles), 1)), middles[:, None].copy(), self.width, self._edges)
+        self._blur[self._blur < 1e-12] = 0
+        origin = np.zeros(len(truths))
+        percentiles = Densities(origin, self._edges, binned @ self._blur, origin).cdf(truths[:, None])[:, 0]
+        self._curve = _calibration_curve(percentiles)
+
+    def __call__(self, weights: NDArray, origin: NDArray) -> Densities:
+        """Return the distributions for planets × donors, each moved by its `origin`."""
+        cells = np.ascontiguousarray((weights @ self._binning) @ self._blur)
+        remap(cells, self._curve)
+        return Densities(origin, self._edges, cells, origin + cells @ (self._edges[1:] + self._edges[:-1]) / 2)
+
+
+def _calibration_curve(percentiles: NDArray) -> NDArray:
+    """Return the true share below each predicted one, at the points that `remap` expects."""
+    scores = ndtri(percentiles.clip(1e-4, 1 - 1e-4))
+    spread = max(float(scores.std()), 0.1)
+    # Draw the scores in by as much as the smoothing spreads them out.
+    scores = scores.mean() + (scores - scores.mean()) * np.sqrt(1 - _SMOOTHING**2)
+    steps = np.linspace(0, 1, 257)
+    predicted = np.where(steps < 0.5, 2 * steps**2, 1 - 2 * (1 - steps) ** 2)
+    below = ndtr((ndtri(predicted)[:, None] - scores) / (_SMOOTHING * spread)).sum(axis=1)
+    return (below + _PRIOR_PLANETS * predicted) / (len(scores) + _PRIOR_PLANETS)

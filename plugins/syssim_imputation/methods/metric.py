@@ -1,0 +1,108 @@
+"""Donor weights exp(−d) from a distance that is fitted to predict well.
+
+Standardised property k adds a Δ² to d² if both planets have it, b if only the query has it, and c if
+only the donor has it. So d² is one matrix product of the queries' terms and the donors'.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_START, _START_BANDWIDTH = 4.0, 0.4
+_PENALTY = 0.1
+_STEPS = 25
+_MOST_QUERIES = 1200
+_FLOOR = 1e-3
+"""Added to d², so that rounding cannot make it negative and its root has a slope."""
+
+
+class Metric:
+    """A distance between planets, fitted by L-BFGS to the likelihood of the donors' own values.
+
+    Parameters
+    ----------
+    features, target, hosts
+        Of the donors, as for `Forest`. Planets of one host never predict each other in the fit.
+    examples
+        The donors that serve as queries in the fit.
+
+    Attributes
+    ----------
+    coefficients
+        Rows a, b and c, with a column per feature.
+    bandwidth
+        The width of each donor's Gaussian, in working values.
+    """
+
+    def __init__(self, features: NDArray, target: NDArray, hosts: NDArray, examples: NDArray) -> None:
+        from scipy.optimize import minimize
+
+        known = np.ma.masked_invalid(features)
+        self._mean, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
+        self._spread = np.where(spread > 0, spread, 1)
+        values, present = self._standard(features)
+        self._donors = np.hstack([present, values, values**2, 1 - present]).T
+        examples = examples[:: -(-len(examples) // _MOST_QUERIES)]
+        bandwidth = _START_BANDWIDTH * min(float(target.std()) or 1.0, 1.0)
+        start = np.log([*[_START] * (3 * features.shape[1]), bandwidth])
+        squares = np.square(target[examples, None] - target, dtype=np.float32)
+        barred = np.nonzero(hosts[examples, None] == hosts)
+        arguments = (start, values[examples], present[examples], squares, barred)
+        found = minimize(
+            self._loss,
+            start,
+            arguments,
+            "L-BFGS-B",
+            jac=True,
+            bounds=np.c_[start - 7, start + 6],
+            options={"maxiter": _STEPS},
+        ).x
+        self.coefficients, self.bandwidth = np.exp(found[:-1]).reshape(3, -1), float(np.exp(found[-1]))
+
+    def _standard(self, features: NDArray) -> tuple[NDArray, NDArray]:
+        return np.nan_to_num((features - self._mean) / self._spread), np.isfinite(features).astype(float)
+
+    def _distances(self, values: NDArray, present: NDArray, coefficients: NDArray, kind: type) -> NDArray:
+        both, query_only, donor_only = coefficients
+        terms = [
+            both * values**2 + donor_only * (1 - present),
+            -2 * both * values,
+            both * present,
+            query_only * present,
+        ]
+        squared: NDArray = np.hstack(terms).astype(kind) @ self._donors.astype(kind)
+        return np.sqrt(np.maximum(squared, _FLOOR, out=squared), out=squared)
+
+    def _loss(
+        self, point: NDArray, start: NDArray, values: NDArray, present: NDArray, squares: NDArray, barred: tuple
+    ) -> tuple[float, NDArray]:
+        """Return the penalised negative log likelihood per example, and its gradient in the logarithms."""
+        coefficients, bandwidth = np.exp(point[:-1]).reshape(3, -1), float(np.exp(point[-1]))
+        distances = self._distances(values, present, coefficients, np.float32)
+        distances[barred] = 1e6
+        exponents = squares * np.float32(0.5 / bandwidth**2)
+        prior, prior_log = softmin(distances)
+        posterior, posterior_log = softmin(np.add(exponents, distances, out=exponents))
+        loss = np.sum(prior_log - posterior_log, dtype=float) + len(values) * point[-1]
+        bandwidth_slope = len(values) - float(np.vdot(posterior, squares)) / bandwidth**2
+        posterior -= prior
+        posterior /= distances
+        has, first, second, lacks = np.hsplit(0.5 * (posterior @ self._donors.T.astype(np.float32)), 4)
+        slopes = [values**2 * has - 2 * values * first + present * second, present * lacks, (1 - present) * has]
+        gradient = np.append(np.sum(slopes, axis=1) * coefficients, bandwidth_slope)
+        shift = point - start
+        return (loss + _PENALTY * shift @ shift) / len(values), (gradient + 2 * _PENALTY * shift) / len(values)
+
+    def distances(self, features: NDArray, used: NDArray) -> NDArray:
+        """Return d for queries × donors, counting only the features marked in `used`."""
+        return self._distances(*self._standard(features), self.coefficients * used, np.float64).astype(np.float32)
+
+
+def softmin(distances: NDArray) -> tuple[NDArray, NDArray]:
+    """Return exp(−d) with rows that sum to 1, and the logarithm of each row's sum before that."""
+    nearest = distances.min(axis=1, keepdims=True)
+    weights = nearest - distances
+    # Weights stop at 1e-17: arithmetic on subnormal numbers is a hundred times slower.
+    np.exp(np.maximum(weights, -40, out=weights), out=weights)
+    total = weights.sum(axis=1, keepdims=True)
+    weights /= total
+    return weights, (np.log(total) - nearest)[:, 0]

@@ -1,0 +1,162 @@
+"""Planets as the methods see them, and how to tell that two rows are one planet or share a star."""
+
+import dataclasses
+import functools
+import hashlib
+import html
+import re
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from syssim_imputation.properties import MASS, NAMES, PERIOD, PROPERTIES, RADIUS, STAR_MASS
+
+TABLE_VERSION = 1
+SOLAR_NAMES = ("mercury", "venus", "earth", "mars", "jupiter", "saturn", "uranus", "neptune")
+_PLANET_SUFFIX = re.compile(r"(?<=[\d\s])[b-z]$|\.\d\d$")
+_NOT_IN_KEYS = re.compile(r"[\s_-]+")
+
+
+def name_keys(names: Iterable[str]) -> NDArray:
+    """Return names without case, spaces or hyphens, so that ``kepler-9c`` is ``Kepler-9 c``."""
+    return np.array([_NOT_IN_KEYS.sub("", name).casefold() for name in names], object)
+
+
+def host_of(name: str) -> str:
+    """Return a planet's name without its letter or number, or nothing if it has none."""
+    if name.lower() in SOLAR_NAMES:
+        return "Sun"
+    host, found = _PLANET_SUFFIX.subn("", name)
+    return host.strip() if found else ""
+
+
+def group_numbers(keys: NDArray) -> NDArray:
+    """Number equal keys alike, from 0. Each empty key is a group of its own."""
+    numbers = pd.factorize(keys)[0]
+    return pd.factorize(np.where(keys == "", -1 - np.arange(len(keys)), numbers))[0]
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Planets:
+    """A checked table of planets.
+
+    Attributes
+    ----------
+    values
+        Planets × the eight properties, in Earth units, days, kelvin and solar masses. NaN marks a gap.
+    minimum_mass
+        M sin i in Earth masses, for planets without a true mass.
+    names, hosts
+        Empty where unknown.
+    source, date
+        Where the table came from, and when.
+    """
+
+    values: NDArray
+    minimum_mass: NDArray
+    names: NDArray
+    hosts: NDArray
+    source: str = "a table in memory"
+    date: str = "date unknown"
+
+    @classmethod
+    def unnamed(cls, values: NDArray) -> Self:
+        """Return planets that have only these properties."""
+        blank = np.full(len(values), "", object)
+        return cls(values, np.full(len(values), np.nan), blank, blank)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: NDArray) -> Self:
+        fields = ("values", "minimum_mass", "names", "hosts")
+        return dataclasses.replace(self, **{field: getattr(self, field)[rows] for field in fields})
+
+    @functools.cached_property
+    def working(self) -> NDArray:
+        """The values that methods see: the logarithms of the first five properties, and the rest as they are."""
+        return np.column_stack([entry.to_working(self.values[:, k]) for k, entry in enumerate(PROPERTIES)])
+
+    @functools.cached_property
+    def known(self) -> NDArray:
+        """Where `values` has no gap."""
+        return np.isfinite(self.values)
+
+    @functools.cached_property
+    def keys(self) -> NDArray:
+        """The names, in the form in which they are compared."""
+        return name_keys(self.names)
+
+    @functools.cached_property
+    def host_keys(self) -> NDArray:
+        """The hosts, in the form in which they are compared."""
+        return name_keys(self.hosts)
+
+    @functools.cached_property
+    def _rows_by_key(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.keys) if key}
+
+    @property
+    def origin(self) -> str:
+        """The table's source and date, as results record them."""
+        return f"{self.source} ({self.date})"
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the values and names, by which a run folder knows its table."""
+        return hashlib.sha256(self.values.tobytes() + "\n".join([*self.names, *self.hosts]).encode()).hexdigest()[:16]
+
+    def hide(self, columns: Iterable[int], rows: NDArray | slice = slice(None)) -> Self:
+        """Return a copy without some values. Hiding the mass hides the minimum mass too."""
+        values, minimum_mass = self.values.copy(), self.minimum_mass.copy()
+        for column in columns:
+            values[rows, column] = np.nan
+            if column == MASS:
+                minimum_mass[rows] = np.nan
+        return dataclasses.replace(self, values=values, minimum_mass=minimum_mass)
+
+    def locate(self, others: "Planets") -> NDArray:
+        """Return the row of this table that each of `others` is, or -1.
+
+        A planet is known by its name; by its host and a period within 1%; or by a period within 0.01%
+        together with a radius or mass within 1% and no different star mass.
+        """
+        rows = np.array([self._rows_by_key.get(key, -1) for key in others.keys], np.int64)
+        lost = np.flatnonzero((rows < 0) & others.known[:, PERIOD])
+        order = np.argsort(self.working[:, PERIOD])[: self.known[:, PERIOD].sum()]
+        if not len(lost) or not len(order):
+            return rows
+        theirs, hosts = others.working[lost], others.host_keys[lost]
+        after = np.searchsorted(self.working[order, PERIOD], theirs[:, PERIOD])
+        for step in (1, -2, 0, -1):
+            near = order[np.clip(after + step, 0, len(order) - 1)]
+            gap = np.abs(self.working[near] - theirs)
+            alike = (np.fmin(gap[:, RADIUS], gap[:, MASS]) < 0.01) & ~(gap[:, STAR_MASS] > 0.01)
+            same = alike & (gap[:, PERIOD] < 1e-4)
+            rows[lost[same]] = near[same]
+        named = hosts != ""
+        asked = pd.DataFrame({"host": hosts[named], "period": theirs[named, PERIOD], "place": lost[named]})
+        if len(asked):
+            ours = pd.DataFrame({"host": self.host_keys[order], "period": self.working[order, PERIOD], "row": order})
+            pairs = pd.merge_asof(
+                asked.sort_values("period"), ours, on="period", by="host", tolerance=0.01, direction="nearest"
+            ).dropna()
+            rows[pairs["place"]] = pairs["row"]
+        return rows
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a table that reads back as these planets, with the units in its column names."""
+        frame = pd.DataFrame(self.values, columns=[f"{name}_earth" for name in NAMES[:2]] + list(NAMES[2:]))
+        frame.insert(0, "name", self.names)
+        frame.insert(1, "host", self.hosts)
+        frame.insert(4, "minimum_mass_earth", self.minimum_mass)
+        return frame.assign(table_source=self.source, table_date=self.date, table_version=TABLE_VERSION)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} planets, {self.known[:, MASS].sum():,} with a mass, from {self.origin}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.to_frame().iloc[:, :-3].to_html(max_rows=10)}"

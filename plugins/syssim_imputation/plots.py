@@ -1,0 +1,199 @@
+"""Figures. Each function returns a Matplotlib figure and leaves pyplot's state alone."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from syssim.plots import COLORS, log_axis, new_figure
+from syssim_imputation.planets import Planets
+from syssim_imputation.properties import MASS, NAMES, PERIOD, PROPERTIES, RADIUS, position
+from syssim_imputation.training import training_table
+
+if TYPE_CHECKING:
+    from syssim_imputation.distribution import Distribution
+    from syssim_imputation.scoring import Scores
+    from syssim_imputation.synthetic import SyntheticPopulation
+
+_SHOWN_DONORS = 10
+_MOST_POINTS = 20_000
+_MARKERS = "os^Dv<>P"
+
+
+def _log_axes(axes: Any) -> None:
+    axes.set(xscale="log", yscale="log")
+    log_axis(axes, "x")
+    log_axis(axes, "y")
+
+
+def plot_distribution(distribution: "Distribution") -> Figure:
+    """Draw a density with its intervals, above the values that its heaviest donors lend."""
+    entry, densities = distribution.quantity, distribution.densities
+    figure = new_figure(7.5, 6)
+    top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+    edges = entry.to_physical(densities.origin[0] + densities.edges)
+    heights = densities.cells[0] / np.diff(densities.edges)
+    top.stairs(heights, edges, color=COLORS[0], linewidth=1.5)
+    for share, shade in ((95, 0.15), (68, 0.3)):
+        inside = edges.clip(*distribution.quantile([0.5 - share / 200, 0.5 + share / 200]))
+        top.stairs(heights, inside, fill=True, color=COLORS[0], alpha=shade, label=f"Central {share}%")
+    marks = {"Estimate": distribution.estimate, "Measured": distribution.measured}
+    marks["Minimum mass"] = distribution.minimum_mass
+    for (label, value), color, style in zip(marks.items(), ("k", COLORS[1], COLORS[2]), ("-", "--", ":"), strict=True):
+        if np.isfinite(value):
+            top.axvline(value, color=color, linestyle=style, label=f"{label}: {value:.4g}")
+    donors = distribution.neighbours.head(_SHOWN_DONORS)
+    places = -np.arange(len(donors))
+    bottom.scatter(donors["lends"], places, color=COLORS[0], label="Lent to this planet")
+    bottom.scatter(donors["value"], places, color=COLORS[3], marker="x", label="Donor's own")
+    labels = [f"{name} ({weight:.1%})" for name, weight in donors["weight"].items()]
+    bottom.set_yticks(places, labels, fontsize="small", parse_math=False)
+    shown = entry.to_working(
+        [*distribution.quantile([0.004, 0.996]), *marks.values(), *donors["lends"], *donors["value"]]
+    )
+    low, high = np.nanmin(shown), np.nanmax(shown)
+    bottom.set(xlim=entry.to_physical([low - 0.05 * (high - low), high + 0.05 * (high - low)]), xlabel=entry.label)
+    if entry.logarithmic:
+        log_axis(bottom)
+    bottom.set_ylabel("Donor (weight)")
+    top.set_ylabel(f"Probability per unit {'ln ' * entry.logarithmic}{entry.name.replace('_', ' ')}")
+    top.set_title(distribution.planet + " (mismatch)" * distribution.mismatch, parse_math=False)
+    top.legend(fontsize="small")
+    bottom.legend(fontsize="small")
+    figure.supxlabel(distribution.origin, fontsize="x-small", parse_math=False)
+    return figure
+
+
+def plot_masses(table: pd.DataFrame, planets: Planets, origin: str) -> Figure:
+    """Draw an imputed table's masses and 68% intervals against radius, and against period."""
+    figure = new_figure(10, 4.8)
+    panels = figure.subplots(1, 2, sharey=True)
+    mass, low, high = (table[f"mass_{suffix}"].to_numpy() for suffix in ("estimate", "q16", "q84"))
+    faint = float(np.clip(10 / np.sqrt(len(table)), 0.15, 1))
+    for axes, column in zip(panels, (RADIUS, PERIOD), strict=True):
+        for source, color, marker in zip(("imputed", "minimum mass", "measured"), COLORS, _MARKERS, strict=False):
+            rows = np.flatnonzero((table["mass_source"] == source).to_numpy() & planets.known[:, column])[:_MOST_POINTS]
+            across = planets.values[rows, column]
+            axes.vlines(across, low[rows], high[rows], color=color, alpha=faint / 2, linewidth=0.8)
+            axes.scatter(
+                across, mass[rows], 4 + 16 * faint, color, marker=marker, linewidths=0, label=source.capitalize()
+            )
+        if not (planets.known[:, column] & np.isfinite(mass)).any():
+            axes.update_datalim([(1, 1), (10, 10)])
+            axes.set_xlim(1, 10)
+        axes.set_xlabel(PROPERTIES[column].label)
+    for axes in panels:
+        _log_axes(axes)
+    panels[0].set_ylabel(f"{PROPERTIES[MASS].label}, with 68% interval")
+    panels[0].legend()
+    figure.supxlabel(origin, fontsize="x-small", parse_math=False)
+    return figure
+
+
+def plot_scores(scores: "Scores") -> Figure:
+    """Draw imputed against true values, for each planet's first prediction."""
+    first = scores.predictions.dropna(subset="estimate").drop_duplicates(["method", "property", "row"])
+    groups, table = first.groupby(["method", "property"], sort=False), scores.table
+    across = min(len(groups), 3)
+    down = -(-len(groups) // across)
+    figure = new_figure(4.2 * across + 0.5, 4.2 * down)
+    for number, ((method, name), found) in enumerate(groups, 1):
+        axes, label = figure.add_subplot(down, across, number), PROPERTIES[position(name)].label
+        for has_radius, color, marker in ((True, COLORS[0], "o"), (False, COLORS[1], "^")):
+            if len(some := found[found["radius"].notna() == has_radius]):
+                text = "With a radius" if has_radius else "Without"
+                axes.scatter(
+                    some["true"], some["estimate"], 9, color, marker=marker, alpha=0.6, linewidths=0, label=text
+                )
+        limits = found["true"].min() / 2, found["true"].max() * 2
+        axes.plot(limits, limits, "k", linewidth=0.8, label="Equal")
+        axes.set(
+            xlim=limits,
+            ylim=limits,
+            xlabel=f"True {label[0].lower()}{label[1:]}",
+            ylabel=f"Imputed {label[0].lower()}{label[1:]}",
+        )
+        epsilon = table["epsilon"].to_dict()[method, name, "all"]
+        axes.set_title(f"{method}: ε = {epsilon:.3f}", fontsize="medium", parse_math=False)
+        _log_axes(axes)
+        axes.legend(fontsize="small", loc="upper left")
+    return figure
+
+
+def _working_frame(table: Any) -> pd.DataFrame:
+    planets = training_table(table)
+    return pd.DataFrame(planets.working, columns=NAMES).dropna(axis="columns", how="all")
+
+
+def correlations(table: Any = None) -> pd.DataFrame:
+    """Return Pearson's r between a training table's properties, the first five as logarithms, over known pairs."""
+    return _working_frame(table).corr()
+
+
+def plot_correlations(table: Any = None) -> Figure:
+    """Draw `correlations`."""
+    matrix = correlations(table)
+    figure = new_figure(7, 6)
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(matrix, vmin=-1, vmax=1, cmap="RdBu_r"), label="Pearson correlation")
+    labels = ["ln " * PROPERTIES[position(name)].logarithmic + name.replace("_", " ") for name in matrix]
+    axes.set_xticks(range(len(labels)), labels, rotation=45, ha="right")
+    axes.set_yticks(range(len(labels)), labels)
+    for (row, column), value in np.ndenumerate(matrix.to_numpy()):
+        if np.isfinite(value):
+            axes.text(column, row, f"{value:.2f}", ha="center", va="center", color="w" if abs(value) > 0.6 else "k")
+    return figure
+
+
+def plot_pairs(table: Any = None) -> Figure:
+    """Draw every pair of a training table's properties, with histograms on the diagonal."""
+    frame = _working_frame(table)
+    weighed = frame["mass"].notna() if "mass" in frame else np.zeros(len(frame), bool)
+    labels = []
+    for name in frame:
+        entry = PROPERTIES[position(name)]
+        frame[name] /= np.log(10) if entry.logarithmic else 1
+        labels.append("log₁₀ " * entry.logarithmic + entry.label.replace(" (", "\n("))
+    size = len(labels)
+    figure = new_figure(12, 12, layout=None)
+    grid = figure.add_gridspec(size, size, left=0.08, bottom=0.07, right=0.99, top=0.99, wspace=0.06, hspace=0.06)
+    kinds = ((frame[~weighed], COLORS[3], "No mass"), (frame[weighed], COLORS[0], "Measured mass"))
+    for row, column in np.transpose(np.tril_indices(size)).tolist():
+        axes, across, up = figure.add_subplot(grid[row, column]), frame.columns[column], frame.columns[row]
+        bins = np.histogram_bin_edges(frame[across].dropna(), 30)
+        for some, color, label in kinds:
+            if row == column:
+                axes.stairs(np.histogram(some[across].dropna(), bins)[0], bins, color=color, label=label)
+            else:
+                axes.plot(some[across], some[up], ".", color=color, markersize=1.5, alpha=0.5)
+        axes.set_xlim(bins[0] - (bins[1] - bins[0]), bins[-1] + (bins[1] - bins[0]))
+        axes.locator_params(nbins=4)
+        axes.set_xlabel(labels[column]) if row == size - 1 else axes.set_xticks([])
+        axes.set_ylabel(labels[row] if row else "Planets") if column == 0 else axes.set_yticks([])
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="upper right", fontsize="x-large")
+    return figure
+
+
+def plot_population(population: "SyntheticPopulation") -> Figure:
+    """Draw the classes in period and radius, and on the t-SNE map if there is one."""
+    planets = population.planets.head(_MOST_POINTS)
+    views = [("period", "radius"), ("map_x", "map_y")][: 1 + ("map_x" in planets)]
+    figure = new_figure(5.5 * len(views) + 1, 5.8)
+    panels = figure.subplots(1, len(views), squeeze=False)[0]
+    for number, typical in population.classes.iterrows():
+        members = planets[planets["class"] == number]
+        label = f"{number}: {typical['share']:.0f}%, {typical['radius']:.1f} R⊕, {typical['period']:.0f} d"
+        label += f", e = {typical['eccentricity']:.2f}, [Fe/H] = {typical['metallicity']:+.2f}"
+        for axes, (across, up) in zip(panels, views, strict=True):
+            style = {"color": COLORS[number - 1], "marker": _MARKERS[number - 1], "linewidths": 0, "alpha": 0.7}
+            axes.scatter(members[across], members[up], 6, label=label, **style)
+    panels[0].set(xlabel=PROPERTIES[PERIOD].label, ylabel=PROPERTIES[RADIUS].label)
+    _log_axes(panels[0])
+    for axes in panels[1:]:
+        axes.set(xlabel="t-SNE 1 (no unit)", ylabel="t-SNE 2 (no unit)", xticks=[], yticks=[])
+    handles, title = panels[0].get_legend_handles_labels(), "Class: share and medians"
+    figure.legend(
+        *handles, loc="outside lower center", ncols=1 + len(views), title=title, markerscale=3, fontsize="small"
+    )
+    return figure

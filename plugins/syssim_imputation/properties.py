@@ -1,0 +1,70 @@
+"""The eight properties that are imputed, and the column names and units under which tables hold them."""
+
+import dataclasses
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from syssim.errors import unknown_name
+
+JUPITER_MASS = 317.8
+"""In Earth masses."""
+
+JUPITER_RADIUS = 11.21
+"""In Earth radii."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Property:
+    """A quantity, the range in which it is believed, and whether methods work on its logarithm."""
+
+    name: str
+    unit: str
+    low: float
+    high: float
+    logarithmic: bool = True
+
+    @property
+    def label(self) -> str:
+        """The text for an axis."""
+        return self.name.replace("_", " ").capitalize() + f" ({self.unit})" * bool(self.unit)
+
+    def to_working(self, values: ArrayLike) -> NDArray:
+        """Return the values that methods see."""
+        return np.log(values) if self.logarithmic else np.asarray(values, float)
+
+    def to_physical(self, working: ArrayLike) -> NDArray:
+        """Undo `to_working`. Properties that are not logarithmic are held inside their range."""
+        return np.exp(working) if self.logarithmic else np.clip(working, self.low, self.high)
+
+    @property
+    def working_range(self) -> tuple[float, float]:
+        """Where a distribution of working values must end."""
+        return (-math.inf, math.inf) if self.logarithmic else (self.low, self.high)
+
+
+PROPERTIES = (
+    Property("radius", "Earth radii", 0.01, 200),
+    Property("mass", "Earth masses", 1e-6, 1e5),
+    Property("period", "days", 0.01, 1e10),
+    Property("temperature", "K", 1, 20_000),
+    Property("star_mass", "solar masses", 0.001, 150),
+    Property("planet_count", "", 1, 100, logarithmic=False),
+    Property("eccentricity", "", 0, 0.9999, logarithmic=False),
+    Property("metallicity", "dex", -5, 2, logarithmic=False),
+)
+NAMES = tuple(entry.name for entry in PROPERTIES)
+UNITS = {entry.name: entry.unit for entry in PROPERTIES}
+RADIUS, MASS, PERIOD, TEMPERATURE, STAR_MASS, PLANET_COUNT, ECCENTRICITY, METALLICITY = range(8)
+BASIC = 6
+"""The paper's full set has the first six properties, and its extended set all eight."""
+
+MINIMUM_MASS = dataclasses.replace(PROPERTIES[MASS], name="minimum_mass")
+
+
+def position(name: str) -> int:
+    """Return a property's column."""
+    if name not in NAMES:
+        raise unknown_name("property", name, NAMES)
+    return NAMES.index(name)

@@ -1,0 +1,288 @@
+"""Hide known masses, impute them, and measure the error ε = √mean (ln true − ln estimate)²."""
+
+import dataclasses
+import html
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from syssim.errors import InputError, check_integer, unknown_name
+from syssim.inference import Workers, progress_bar
+from syssim.storage import RunFolder, read_manifest
+from syssim.tables import write_table
+from syssim_imputation.answers import Findings
+from syssim_imputation.distribution import LEVELS
+from syssim_imputation.methods.base import Imputer, Query
+from syssim_imputation.methods.choosing import describe, imputer
+from syssim_imputation.planets import Planets, group_numbers, name_keys
+from syssim_imputation.properties import MASS, NAMES, RADIUS
+from syssim_imputation.training import training_table
+
+KIND = "imputation-scores"
+PROTOCOLS = ("grouped", "ungrouped", "leave-one-out", "holdout", "later")
+REGIMES = ("transit", "radial-velocity")
+_SMALL_RADIUS = 4
+_LEAST_DENSITY = 1e-6
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """The result of `score`.
+
+    Attributes
+    ----------
+    predictions
+        A row per method, repeat, planet and property, and inclination if any: `true`, `estimate`, the
+        quantiles, `log_density` at the truth, and the planet's `radius`.
+    description
+        The protocol, the table and the seed.
+    """
+
+    predictions: pd.DataFrame
+    description: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """ε, the coverage of the central intervals (%) and the negative log density, by method and group of planets.
+
+        `epsilon` is the mean over repeats. `epsilon_averaged` is the paper's radial-velocity score: it
+        averages a planet's estimates over inclinations first, which gives away the answer.
+        """
+        rows = {}
+        for (method, name), found in self.predictions.groupby(["method", "property"], sort=False):
+            groups = {
+                "all": found["true"].notna(),
+                "with radius": found["radius"].notna(),
+                "without radius": found["radius"].isna(),
+                f"under {_SMALL_RADIUS} Earth radii": found["radius"] < _SMALL_RADIUS,
+                "test planets": found["listed"],
+            }
+            for group, members in groups.items():
+                chosen = found[members & found["estimate"].notna()]
+                if len(chosen) and (group == "all" or not members.all()):
+                    rows[method, name, group] = _summarise(chosen)
+        if not rows:
+            raise InputError("No planet could be imputed, so there is nothing to score.")
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["method", "property", "group"])
+        return table.dropna(axis="columns", how="all")
+
+    def plot(self) -> Any:
+        """Return a figure of imputed against true values, with a panel per method and property."""
+        from syssim_imputation.plots import plot_scores
+
+        return plot_scores(self)
+
+    def __repr__(self) -> str:
+        return f"{self.description}\n{self.table.round(3).to_string()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self.description)}</p>{self.table.round(3).to_html()}"
+
+
+def _summarise(found: pd.DataFrame) -> dict[str, float]:
+    squares = np.log(found["true"] / found["estimate"]) ** 2
+    averaged = found.groupby(["repeat", "row"])[["true", "estimate"]].mean()
+    bounded = found[found["q16"].notna()]
+    return {
+        "planets": found["row"].nunique(),
+        "epsilon": np.sqrt(squares.groupby(found["repeat"]).mean()).mean(),
+        "epsilon_averaged": np.sqrt(np.mean(np.log(averaged["true"] / averaged["estimate"]) ** 2))
+        if len(averaged) < len(found)
+        else np.nan,
+        "cover_68": 100 * bounded["true"].between(bounded["q16"], bounded["q84"]).mean(),
+        "cover_95": 100 * bounded["true"].between(bounded["q025"], bounded["q975"]).mean(),
+        "nll": -bounded["log_density"].mean(),
+    }
+
+
+def _splits(
+    protocol: str, method: Imputer, planets: Planets, tested: NDArray, folds: int, generator: np.random.Generator
+) -> list[NDArray]:
+    """Return the test rows of each fold."""
+    if protocol in ("holdout", "later"):
+        return [tested]
+    if protocol == "leave-one-out":
+        folds = method.folds_for_leave_one_out or len(tested)
+    groups = group_numbers(planets.host_keys[tested]) if protocol == "grouped" else np.arange(len(tested))
+    fold = (generator.permutation(groups.max() + 1) % folds)[groups]
+    return [tested[fold == number] for number in np.unique(fold)]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Trial:
+    """Runs one fold. `truths` is `training` itself, except for later masses."""
+
+    protocol: str
+    training: Planets
+    truths: Planets
+    sines: NDArray | None
+
+    def _learn(self, method: Imputer, rows: NDArray, hidden: list[int]) -> tuple[Imputer, NDArray]:
+        """Return the fitted method, and the test planets' rows in the table that it saw."""
+        training, absent = self.training, np.full(len(rows), -1)
+        if self.protocol == "later":
+            earlier = training.locate(self.truths[rows])
+            return imputer(method).fit(training[~np.isin(np.arange(len(training)), earlier)]), absent
+        if self.protocol == "grouped":
+            hosts = group_numbers(training.host_keys)
+            return imputer(method).fit(training[~np.isin(hosts, hosts[rows])]), absent
+        bars_itself = self.protocol == "leave-one-out" and method.folds_for_leave_one_out == 1
+        return imputer(method).fit(training if bars_itself else training.hide(hidden, rows)), rows
+
+    def __call__(self, task: tuple[str, Imputer, int, NDArray]) -> pd.DataFrame:
+        label, method, repeat, rows = task
+        hidden = [MASS] if self.sines is None else [MASS, RADIUS]
+        method, own = self._learn(method, rows, hidden)
+        frames = []
+        for planets in self._queries(self.truths[rows], hidden):
+            query = Query(planets, own, method.training_)
+            frames += [self._predict(method, query, rows, column) for column in hidden]
+        return pd.concat(frames).assign(method=label, repeat=repeat)
+
+    def _queries(self, truths: Planets, hidden: list[int]) -> Iterator[Planets]:
+        blind = truths.hide(hidden)
+        if self.sines is None:
+            yield blind
+        else:
+            for sine in self.sines:
+                yield dataclasses.replace(blind, minimum_mass=truths.values[:, MASS] * sine)
+
+    def _predict(self, method: Imputer, query: Query, rows: NDArray, column: int) -> pd.DataFrame:
+        found, truths = Findings(method, query, np.arange(len(rows)), column), self.truths
+        log_density = np.full(len(rows), np.nan)
+        for places, densities in found.pieces:
+            density = densities.density(truths.working[rows[places], column, None])[:, 0]
+            log_density[places] = np.log(np.maximum(density, _LEAST_DENSITY))
+        columns = {"property": NAMES[column], "row": rows, "name": truths.names[rows]}
+        columns |= {"radius": truths.values[rows, RADIUS], "minimum_mass": query.planets.minimum_mass}
+        columns |= {"true": truths.values[rows, column], "estimate": np.exp(found.mean)}
+        columns |= dict(zip(LEVELS, np.exp(found.quantiles).T, strict=True))
+        return pd.DataFrame(columns | {"log_density": log_density})
+
+
+def _listed(planets: Planets, names: Any) -> NDArray:
+    if names is None:
+        return np.zeros(len(planets), bool)
+    if isinstance(names, str | os.PathLike):
+        names = Path(names).expanduser().read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    listed = pd.Series(planets.keys).isin(set(name_keys(names)) - {""}).to_numpy()
+    if not listed.any():
+        raise InputError(f"None of the test planets is in {planets.source}; give their names, one on each line.")
+    return listed
+
+
+def score(
+    methods: str | Imputer | Iterable[str | Imputer] = ("blend", "knn-kde"),
+    *,
+    train: Any = None,
+    protocol: str = "grouped",
+    regime: str = "transit",
+    folds: int = 10,
+    repeats: int = 1,
+    inclinations: int = 100,
+    test_planets: Any = None,
+    later: Any = None,
+    seed: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Scores:
+    """Score methods on planets whose masses are known. Every method is fitted afresh in each fold.
+
+    Parameters
+    ----------
+    train
+        The table, as for `training_table`.
+    protocol
+        ``grouped``: folds of whole systems. ``ungrouped``: folds of planets, whose siblings stay visible.
+        ``leave-one-out``: one mass at a time, or 20 folds for methods that are slow to fit. ``holdout``: hide
+        the `test_planets` together. ``later``: predict the masses that the table `later` has and `train` lacks.
+    regime
+        ``transit`` hides the mass. ``radial-velocity`` hides the radius too, and gives a minimum mass at
+        each of a number of `inclinations`.
+    test_planets
+        Names, or a file with one on each line. They also get scores of their own.
+    out
+        A new or empty folder for the tables and figures; `syssim.load` opens it.
+    """
+    for kind, value, accepted in (("protocol", protocol, PROTOCOLS), ("regime", regime, REGIMES)):
+        if value not in accepted:
+            raise unknown_name(kind, value, accepted)
+    if (protocol == "later") != (later is not None):
+        raise InputError("The protocol 'later' and a later table go together; give both or neither.")
+    if protocol == "holdout" and test_planets is None:
+        raise InputError("The protocol 'holdout' needs the names of the test planets.")
+    folds, repeats = check_integer("folds", folds, 2, 1000), check_integer("repeats", repeats, 1, 100)
+    # The paper's inclinations come from NumPy's legacy generator.
+    cosines = np.random.RandomState(666).uniform(size=check_integer("inclinations", inclinations, 1, 1000))
+    given = [methods] if isinstance(methods, str | Imputer) else list(methods)
+    chosen = {method if isinstance(method, str) else describe(method): imputer(method) for method in given}
+    training = training_table(train)
+    truths = training if later is None else training_table(later)
+    listed = _listed(truths, test_planets)
+    tested = (
+        truths.known[:, MASS] & (truths.known[:, RADIUS] | (regime == "transit")) & (listed | (protocol != "holdout"))
+    )
+    if later is not None:
+        earlier = training.locate(truths)
+        tested &= (earlier < 0) | ~training.known[earlier, MASS]
+    if not chosen or not tested.any():
+        raise InputError(f"There is nothing to score: {len(chosen)} methods, and {tested.sum()} planets to test.")
+    trial = _Trial(protocol, training, truths, None if regime == "transit" else np.sqrt(1 - cosines**2))
+    settings: dict[str, Any] = {
+        "methods": [describe(method) for method in chosen.values()],
+        "protocol": protocol,
+        "regime": regime,
+    }
+    settings |= {
+        "folds": folds,
+        "repeats": repeats,
+        "inclinations": inclinations,
+        "test_planets": np.flatnonzero(listed).tolist(),
+    }
+    settings |= {"table": training.fingerprint, "truths": truths.fingerprint}
+    with RunFolder(out, KIND, settings, seed) as run, Workers(None, threads) as workers:
+        if run.path and run.results:
+            return load_scores(run.path)
+        tasks = [
+            (label, method, repeat, rows)
+            for label, method in chosen.items()
+            for repeat in range(repeats)
+            for rows in _splits(
+                protocol, method, truths, np.flatnonzero(tested), folds, np.random.default_rng([run.seed, repeat])
+            )
+        ]
+        frames = []
+        with progress_bar("Folds", len(tasks), show=progress) as advance:
+            for frame in workers.map(trial, tasks):
+                frames.append(frame)
+                advance()
+        predictions = pd.concat(frames, ignore_index=True)
+        predictions["listed"] = listed[predictions["row"]]
+        scores = Scores(predictions, f"Protocol {protocol}, {regime} regime, seed {run.seed}, on {training.origin}.")
+        if run.path:
+            _write(scores, training, run.path)
+        run.finish({"description": scores.description})
+    return scores
+
+
+def _write(scores: Scores, training: Planets, folder: Path) -> None:
+    from syssim.plots import save_figure
+    from syssim_imputation.plots import correlations, plot_correlations, plot_pairs
+
+    write_table(scores.table.reset_index(), folder / "scores.csv")
+    write_table(scores.predictions, folder / "predictions.parquet")
+    write_table(correlations(training).reset_index(names="property"), folder / "correlations.csv")
+    save_figure(scores.plot(), folder / "true_against_imputed.png")
+    save_figure(plot_pairs(training), folder / "pairs.png")
+    save_figure(plot_correlations(training), folder / "correlations.png")
+
+
+def load_scores(folder: Path) -> Scores:
+    """Open a folder that `score` wrote."""
+    return Scores(pd.read_parquet(folder / "predictions.parquet"), read_manifest(folder)["results"]["description"])
