@@ -194,10 +194,13 @@ ModelLike = MixtureModel | str | int
 
 
 def find_model(model: ModelLike) -> MixtureModel:
-    """Return a model given itself or its name, in any letter case and with or without ``waterworlds-``."""
+    """Return a model given itself or its name, in any letter case, or mixtures joined as in ``GI+NR+NI``."""
     if isinstance(model, MixtureModel):
         return model
     for name, found in MODELS.items():
         if name.lower() == str(model).lower().removeprefix("waterworlds-"):
             return found
-    raise unknown_name("water-world model", model, MODELS)
+    standard, parts = {mixture.name: mixture for mixture in (GR, GI, NR, NI)}, str(model).upper().split("+")
+    if standard.keys() >= set(parts):
+        return MixtureModel("-".join(parts), [standard[part] for part in parts])
+    raise unknown_name("water-world model", model, MODELS, "(or join some of GR, GI, NR and NI with +)")

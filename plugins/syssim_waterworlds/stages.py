@@ -35,10 +35,10 @@ from syssim_waterworlds.published import published_medians
 
 _MEANINGS: dict[str, tuple[float, float, str, str]] = {
     "Gamma0": (0, 50, "Planets per star", ""),
-    "C": (0.1, 30, "Gaseous radius at one Earth mass", "Earth radii"),
-    "gamma0": (-5, 5, "Slope of ln gaseous radius in ln mass, under the first break", ""),
-    "gamma1": (-5, 5, "The slope between the breaks", ""),
-    "gamma2": (-5, 5, "The slope over the second break", ""),
+    "C": (0.01, 1000, "Gaseous radius at one Earth mass", "Earth radii"),
+    "gamma0": (-20, 20, "Slope of ln gaseous radius in ln mass, under the first break", ""),
+    "gamma1": (-20, 20, "The slope between the breaks", ""),
+    "gamma2": (-20, 20, "The slope over the second break", ""),
     "sigma0": (0.001, 5, "Fractional scatter of gaseous radius, under the first break", ""),
     "sigma1": (0.001, 5, "The scatter between the breaks", ""),
     "sigma2": (0.001, 5, "The scatter over the second break", ""),

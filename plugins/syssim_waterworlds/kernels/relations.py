@@ -103,6 +103,16 @@ def retention(bearable: float, inverse_flux: float) -> float:
 
 
 @kernel
+def retention_table(bearable: Floats, inverse_flux: Floats) -> Floats:
+    """Return `retention` with a row per flux and a column per mass."""
+    table = np.empty((len(inverse_flux), len(bearable)))
+    for i in range(len(inverse_flux)):
+        for j in range(len(bearable)):
+            table[i, j] = retention(bearable[j], inverse_flux[i])
+    return table
+
+
+@kernel
 def solar_flux(period: Floats) -> Floats:
     """Return the flux, over Earth's, at each period around the Sun."""
     flux = np.empty(len(period))

@@ -1,0 +1,114 @@
+"""Run nutpie on one mode's part of the posterior, and measure that part's mass."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from syssim.kernels.streams import Floats
+from syssim_waterworlds.kernels.posterior import log_shares, whitened_density
+from syssim_waterworlds.modes import Mode, shapes_of
+from syssim_waterworlds.posterior import Posterior
+
+_PROPOSALS, _BLOCK = 400, 25
+
+
+class Job(NamedTuple):
+    """A stretch of one chain in ``modes[position]``. `frame` gives the centre and scale for its steps."""
+
+    modes: Sequence[Mode]
+    position: int
+    frame: Mode
+    start: Floats
+    warmup: int
+    draws: int
+    seed: Sequence[int]
+
+
+class Stretch(NamedTuple):
+    """Draws of the free parameters, with the density of the mode's part at each."""
+
+    draws: Floats
+    diverging: np.ndarray
+    log_density: Floats
+
+
+def run_chain(posterior: Posterior, job: Job) -> Stretch:
+    """Warm up and draw, on one thread."""
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
+
+    size, generator = len(posterior), np.random.default_rng(job.seed)
+    centre, root, shapes = job.frame.centre, job.frame.root, shapes_of(job.modes)
+    arguments = (centre, root, shapes, job.position, *posterior.arguments)
+
+    def density(white: Floats) -> tuple[float, Floats]:
+        gradient = np.empty(size)
+        return whitened_density(white, *arguments, gradient), gradient
+
+    def keep(white: Floats) -> dict[str, Any]:
+        return {"white": white.copy()}
+
+    start = np.linalg.solve(root, job.start - centre)
+    compiled = from_pyfunc(
+        size,
+        lambda: density,
+        lambda *_: keep,
+        [np.dtype("float64")],
+        [(size,)],
+        ["white"],
+        make_initial_point_fn=lambda _: start.copy(),
+    )
+    trace = nutpie.sample(
+        compiled,
+        draws=job.draws,
+        tune=job.warmup,
+        chains=1,
+        cores=1,
+        seed=int(generator.integers(2**63)),
+        save_warmup=False,
+        progress_bar=False,
+        maxdepth=6,
+    )
+    draws, statistics = centre + trace.posterior["white"].to_numpy()[0] @ root.T, trace.sample_stats
+    if len(draws) < job.draws:  # nutpie catches Ctrl-C, and returns what it has.
+        raise KeyboardInterrupt
+    return Stretch(draws, statistics["diverging"].to_numpy()[0], statistics["logp"].to_numpy()[0])
+
+
+def join(stretches: Sequence[Stretch]) -> Stretch:
+    """Put stretches end to end."""
+    return Stretch(*map(np.concatenate, zip(*stretches, strict=True)))
+
+
+def _bridge(drawn: Floats, proposed: Floats) -> float:
+    """Solve for ln mass, given ln of density over proposal at the draws of each (Meng & Wong 1996).
+
+    Each side counts equally, since a chain's draws are correlated.
+    """
+    estimate = float(np.median(drawn))
+    for _ in range(200):
+        change = math.log((special.expit(proposed - estimate).mean() + 1e-300) / special.expit(estimate - drawn).mean())
+        estimate += min(max(change, -1.0), 1.0)
+        if abs(change) < 1e-5:
+            break
+    return estimate
+
+
+def weigh_mode(
+    posterior: Posterior, modes: Sequence[Mode], position: int, stretches: Sequence[Stretch], seed: Sequence[int]
+) -> tuple[float, Floats]:
+    """Return ln mass of one mode's part by bridge sampling: from all its chains, and from each.
+
+    Alternate blocks of draws shape the proposal and test it. So it covers wherever the chains went,
+    without being fitted to the draws that it is tested on.
+    """
+    tested = np.arange(len(stretches[0].draws)) // _BLOCK % 2 == 1
+    shape = modes[position].reshaped(np.concatenate([stretch.draws[~tested] for stretch in stretches]))
+    points = shape.propose(_PROPOSALS * len(stretches), np.random.default_rng(seed))
+    heights = posterior.heights(points) + log_shares(points, shapes_of(modes), position)
+    proposed = heights - shape.log_proposal(points)
+    drawn = [stretch.log_density[tested] - shape.log_proposal(stretch.draws[tested]) for stretch in stretches]
+    return _bridge(np.concatenate(drawn), proposed), np.array(list(map(_bridge, drawn, np.split(proposed, len(drawn)))))

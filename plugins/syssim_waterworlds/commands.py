@@ -1,0 +1,191 @@
+"""``syssim waterworlds``."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from syssim.cli import options
+from syssim.cli.config import assignments
+from syssim.cli.output import print_table
+from syssim.errors import InputError, SyssimError
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Fit and compare mixtures of rock, ice and gas.")
+
+Out = Annotated[Path | None, typer.Option(help="A folder for tables and figures. Give it again to resume.")]
+SampleName = Annotated[str | None, typer.Option(help="dr25, the default, or cks, which is downloaded.")]
+Planets = Annotated[Path | None, typer.Option(help="Your own planets: period, radius, radius_err, mass, mass_err.")]
+Grid = Annotated[Path | None, typer.Option(help="Their completeness: radius, period, eta. Needs --n-stars.")]
+StarCount = Annotated[int | None, typer.Option(help="The number of stars searched.")]
+Stars = Annotated[Path | None, typer.Option(help="The stars searched, in place of --completeness.")]
+MaxImpact = Annotated[float | None, typer.Option(help="With --stars: your planets' cut in impact parameter; 0.9.")]
+Mode = Annotated[str, typer.Option(help="pooled: all modes by their mass. dominant, or paper: that one alone.")]
+Flux = Annotated[str, typer.Option(help="period: Sun-like stars. catalog: each planet's insolation.")]
+Chains = Annotated[int, typer.Option(help="Chains per mode.")]
+Draws = Annotated[int, typer.Option(help="Draws per chain before the first test of convergence.")]
+MaxDraws = Annotated[int, typer.Option(help="Draws per chain at which to give up.")]
+Starts = Annotated[int, typer.Option(help="Climbs in the search for modes.")]
+Method = Annotated[str, typer.Option(help="refit each fold; loo, to leave one out; or reweight each fold.")]
+Folds = Annotated[int, typer.Option(help="For refit and reweight.")]
+Models = Annotated[list[str] | None, typer.Argument(help="By default the paper's ten.", show_default=False)]
+
+
+def _sample(context: typer.Context) -> Any:
+    """Return the sample that a command's options describe, or its name."""
+    given, detection = context.params, assignments(context, "detection")
+    own = [name for name in ("completeness", "n_stars", "stars", "max_impact") if given[name] is not None]
+    if given["stars"] is None and (detection or "max_impact" in own):
+        raise InputError("--detection and --max-impact need --stars.")
+    if given["planets"] is None:
+        if own:
+            raise InputError(f"--{own[0].replace('_', '-')} needs --planets.")
+        return given["sample"] or "dr25"
+    if given["sample"] is not None:
+        raise InputError("Give either --sample or --planets, not both.")
+    if own != ["completeness", "n_stars"] and ("stars" not in own or "completeness" in own):
+        raise InputError("--planets needs either --completeness and --n-stars, or --stars.")
+    from syssim.survey import Survey
+    from syssim_waterworlds.samples import Sample
+
+    if clash := detection.keys() & {"stars", "planets"}:
+        raise InputError(f"Give {min(clash)} as --{min(clash)}, not as a detection setting.")
+    arguments = {name: given[name] for name in own}
+    if "stars" in own:
+        arguments["stars"] = Survey(given["stars"], **detection)
+    return Sample(given["planets"], **arguments, name=Path(given["planets"]).stem)
+
+
+def _shared(context: typer.Context) -> dict[str, Any]:
+    """Return the keywords that `fit`, `compare` and `experiment` all take."""
+    names = ("seed", "out", "threads", "mode", "flux", "chains", "draws", "max_draws", "starts", "method", "folds")
+    chosen = {name: context.params[name] for name in names if name in context.params}
+    return chosen | {"executor": context.params["scheduler"], "progress": True}
+
+
+def _print_end(seed: int, out: Path | None) -> None:
+    print(f"Seed {seed}. " + (f"The tables and figures are in {out}" if out else "Give --out to keep the results."))
+
+
+@app.command()
+def models() -> None:
+    """List the paper's ten models."""
+    import pandas as pd
+
+    from syssim_waterworlds.mixtures import MODELS
+
+    rows = {name: (" ".join(m.name for m in found.mixtures), found.description) for name, found in MODELS.items()}
+    print_table(pd.DataFrame.from_dict(rows, orient="index", columns=["mixtures", "meaning"]).rename_axis("model"))
+
+
+@app.command()
+def fit(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A name such as 3 or Icy6, or mixtures such as GI+NR+NI.")],
+    out: Out = None,
+    seed: options.Seed = None,
+    sample: SampleName = None,
+    planets: Planets = None,
+    completeness: Grid = None,
+    n_stars: StarCount = None,
+    stars: Stars = None,
+    detection: options.Detection = None,
+    max_impact: MaxImpact = None,
+    mode: Mode = "pooled",
+    flux: Flux = "period",
+    chains: Chains = 4,
+    draws: Draws = 600,
+    max_draws: MaxDraws = 20_000,
+    starts: Starts = 24,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    config: options.Config = None,
+) -> None:
+    """Fit one model. If it does not converge, the results are written and the status is 1."""
+    from syssim_waterworlds import fitting
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Model .* did not converge")
+        result = fitting.fit(model, _sample(context), **_shared(context))
+    print(repr(result.sample)[1:-1])
+    print_table(result.summary(), "Posterior")
+    print_table(
+        result.modes.filter(regex="^(weight|log_mass|estimate|used|paper|alpha|Mbreak1|muM_)"), "Modes", digits=3
+    )
+    print_table(result.fractions().query("median > 0"), "Shares of all planets", digits=3)
+    _print_end(result.seed, out)
+    if not result.converged:
+        raise SyssimError(result.verdict)
+    print(result.verdict)
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    models: Models = None,
+    out: Out = None,
+    seed: options.Seed = None,
+    method: Method = "refit",
+    folds: Folds = 10,
+    reference: Annotated[str | None, typer.Option(help="Pair the others with this model; by default 3.")] = None,
+    sample: SampleName = None,
+    planets: Planets = None,
+    completeness: Grid = None,
+    n_stars: StarCount = None,
+    stars: Stars = None,
+    detection: options.Detection = None,
+    max_impact: MaxImpact = None,
+    mode: Mode = "pooled",
+    flux: Flux = "period",
+    chains: Chains = 4,
+    draws: Draws = 600,
+    max_draws: MaxDraws = 20_000,
+    starts: Starts = 24,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    config: options.Config = None,
+) -> None:
+    """Compare models by cross-validation."""
+    from syssim_waterworlds import comparing
+
+    result = comparing.compare(models or None, _sample(context), reference=reference, **_shared(context))
+    table = result.summary().drop(columns=["se", "printed_se", "printed_deviance"])
+    table = table.round(dict.fromkeys(table, 0) | {"better": 2, "printed_better": 2})
+    title = f"Deviance, and its difference from Model {result.reference}'s; lower is better"
+    print_table(table.rename(columns=lambda name: name.replace("_", "\n", 1)), title)
+    print("The columns marked printed use the paper's score, which is not normalised.")
+    _print_end(result.seed, out)
+
+
+@app.command()
+def experiment(
+    context: typer.Context,
+    models: Models = None,
+    out: Out = None,
+    seed: options.Seed = None,
+    sets: Annotated[
+        list[str] | None, typer.Option("--catalog", help="kepler, separated, plato or ideal; by default all four.")
+    ] = None,
+    truths: Annotated[
+        list[str] | None, typer.Option("--truth", help="A model to simulate; by default 1, 3, Icy3b and Icy6.")
+    ] = None,
+    size: Annotated[int | None, typer.Option(help="Planets in each catalogue, in place of its set's own.")] = None,
+    method: Method = "loo",
+    folds: Folds = 10,
+    sample: Annotated[str, typer.Option(help="The sample that lends its errors: dr25 or cks.")] = "dr25",
+    mode: Mode = "pooled",
+    chains: Chains = 4,
+    draws: Draws = 600,
+    max_draws: MaxDraws = 20_000,
+    starts: Starts = 24,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    config: options.Config = None,
+) -> None:
+    """Compare models on simulated catalogues, to see whether the true one is picked."""
+    from syssim_waterworlds import experiments
+
+    chosen = sets or tuple(experiments.SETS), truths or experiments.TRUTHS, models or None
+    result = experiments.experiment(*chosen, sample, planets=size, **_shared(context))
+    print_table(result.outcomes(), "The best model, and those over two standard errors worse than the true one")
+    _print_end(result.seed, out)

@@ -1,0 +1,182 @@
+"""Compare models by cross-validation."""
+
+import html
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from syssim.errors import SyssimWarning, unknown_name
+from syssim.inference import Workers
+from syssim.storage import RunFolder, read_manifest
+from syssim.storage.runs import Arrays
+from syssim.tables import write_table
+from syssim_waterworlds.fitting import Folder, stored_step
+from syssim_waterworlds.mixtures import CITATIONS, ModelLike, find_model
+from syssim_waterworlds.recipes import load_sample
+from syssim_waterworlds.results import MixtureFit
+from syssim_waterworlds.samples import Sample
+from syssim_waterworlds.sampling import choose_settings
+from syssim_waterworlds.scoring import SCORES, Plan, assign_folds, run_plan, step_name
+
+MAX_PARETO_K = 0.7
+_LABEL = "model"
+
+
+def _find_reference(reference: ModelLike | None, plan: Plan) -> str:
+    names = [model.name for model in plan.models]
+    if reference is None:
+        return "3" if "3" in names else names[0]
+    name = reference if reference in names else find_model(reference).name
+    if name not in names:
+        raise unknown_name("reference model", name, names)
+    return str(name)
+
+
+class Comparison:
+    """Each model's score for each planet, from fits that did not see it.
+
+    Attributes
+    ----------
+    fits
+        The fit of each model to the whole sample, by name.
+    method, reference
+        What `table` and `differences` use unless told otherwise.
+    """
+
+    def __init__(
+        self, plan: Plan, sample: Sample, seed: int, reference: str, label: str, step: Callable[[str], Arrays]
+    ) -> None:
+        self.plan, self.sample, self.seed, self.reference, self.method = plan, sample, seed, reference, plan.method
+        self.fits = {
+            model.name: MixtureFit(model, sample, plan.settings, seed, step(step_name(label, model)))
+            for model in plan.models
+        }
+        self._scores = {m: {name: fit.arrays[m] for name, fit in self.fits.items()} for m in ("loo", "reweight")}
+        if plan.method == "refit":
+            folds = assign_folds(len(sample), plan.folds, seed)
+            self._scores["refit"] = {name: np.empty((len(SCORES), len(sample))) for name in self.fits}
+            for model in plan.models:
+                for fold in range(plan.folds):
+                    self._scores["refit"][model.name][:, folds == fold] = step(step_name(label, model, fold))["scores"]
+
+    def pointwise(self, score: str = "normalised", method: str | None = None) -> pd.DataFrame:
+        """Return ln predictive density, with a row per planet and a column per model.
+
+        `score` is ``normalised``, or ``printed`` for the paper's eq. 13. ``loo`` and ``reweight``
+        are there whatever method was run.
+        """
+        if score not in SCORES:
+            raise unknown_name("score", score, SCORES)
+        if (method := method or self.method) not in self._scores:
+            raise unknown_name("method", method, self._scores, "among those that were run")
+        return pd.DataFrame({name: both[SCORES.index(score)] for name, both in self._scores[method].items()})
+
+    def differences(
+        self, score: str = "normalised", method: str | None = None, reference: ModelLike | None = None
+    ) -> pd.DataFrame:
+        """Return each planet's deviance under each model, minus that under the reference."""
+        scores = self.pointwise(score, method)
+        return -2 * scores.sub(scores[_find_reference(reference or self.reference, self.plan)], axis=0) + 0.0
+
+    def table(
+        self, score: str = "normalised", method: str | None = None, reference: ModelLike | None = None
+    ) -> pd.DataFrame:
+        """Return each model's ``deviance`` (lower is better) and ``delta`` from the reference, with errors.
+
+        ``delta_se`` is paired, and ``better`` is the share of planets that the model predicts better.
+        """
+        deviances, differences = -2 * self.pointwise(score, method), self.differences(score, method, reference)
+        root = math.sqrt(len(deviances))
+        columns = {"deviance": deviances.sum(), "se": root * deviances.std(), "delta": differences.sum()}
+        columns |= {"delta_se": root * differences.std(), "better": (differences < 0).mean()}
+        return pd.DataFrame(columns).rename_axis("model")
+
+    def summary(self) -> pd.DataFrame:
+        """Return the normalised `table` beside the printed one and the diagnostics.
+
+        ``high_k`` counts the planets for which reweighting is unreliable.
+        """
+        table = self.table().join(self.table("printed").add_prefix("printed_"))
+        if self.method == "refit":
+            table = table.join(self.table(method="loo")[["delta", "delta_se"]].add_prefix("loo_"))
+        shapes = "reweight_k" if self.method == "reweight" else "loo_k"
+        return table.assign(
+            high_k=[np.count_nonzero(fit.arrays[shapes] > MAX_PARETO_K) for fit in self.fits.values()],
+            converged=[fit.converged for fit in self.fits.values()],
+        )
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {', '.join(self.fits)} on {self.sample.name!r} by {self.method}, seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.summary().to_html(float_format='{:.2f}'.format)}"
+
+
+def compare(
+    models: Sequence[ModelLike] | None = None,
+    sample: Sample | str = "dr25",
+    *,
+    method: str = "refit",
+    folds: int = 10,
+    reference: ModelLike | None = None,
+    seed: int | None = None,
+    out: Folder = None,
+    threads: int | None = None,
+    executor: Any = None,
+    progress: bool = False,
+    **settings: Any,
+) -> Comparison:
+    """Fit models, by default the paper's ten, and score each on planets that it did not see.
+
+    Parameters
+    ----------
+    method
+        ``refit`` samples again without each of the `folds`. ``loo`` reweights the full fit to leave
+        out one planet, and ``reweight`` a whole fold.
+    reference
+        The model that the others are paired with: Model 3 if it is among them, or else the first.
+    out
+        A folder for the results. The same call again resumes from the fits and folds that finished.
+
+    The other arguments are those of `fit`.
+    """
+    plan = Plan.make(models, choose_settings(**settings), method, folds)
+    reference, sample = _find_reference(reference, plan), load_sample(sample)
+    plan.check(len(sample))
+    record = plan.to_record() | {"sample": sample.to_record(), "reference": reference}
+    with Workers(executor, threads) as workers, RunFolder(out, "waterworlds-compare", record, seed) as run:
+        step = run_plan(plan, {_LABEL: sample}, run, workers, progress)
+        result = Comparison(plan, sample, run.seed, reference, _LABEL, step)
+        if run.path is not None and run.results is None:
+            _write(result, run.path)
+            run.finish({"best": result.table()["deviance"].idxmin(), "citations": CITATIONS})
+    for fit in result.fits.values():
+        if not fit.converged:
+            warnings.warn(fit.verdict, SyssimWarning, stacklevel=2)
+    return result
+
+
+def _write(result: Comparison, folder: Path) -> None:
+    from syssim.plots import save_figure
+    from syssim_waterworlds.figures import plot_comparison, plot_icy_fraction
+
+    result.sample.store(folder)
+    write_table(result.summary().reset_index(), folder / "comparison.csv")
+    summaries = pd.concat({name: fit.summary() for name, fit in result.fits.items()}, names=["model"])
+    write_table(summaries.reset_index(), folder / "summary.csv")
+    write_table(pd.concat([result.pointwise(s).add_prefix(f"{s}_") for s in SCORES], axis=1), folder / "pointwise.csv")
+    save_figure(plot_comparison(result), folder / "comparison.png")
+    save_figure(plot_icy_fraction(*result.fits.values()), folder / "icy_fraction.png")
+
+
+def load_comparison(folder: Path) -> Comparison:
+    """Open the folder of a finished `compare`."""
+    manifest = read_manifest(folder)
+    record = manifest["settings"]
+    plan, sample = Plan.from_record(record), Sample.restore(folder, record["sample"])
+    return Comparison(plan, sample, manifest["seed"], record["reference"], _LABEL, lambda s: stored_step(folder, s))

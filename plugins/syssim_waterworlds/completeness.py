@@ -1,0 +1,81 @@
+"""The chance that a planet transits and is detected, averaged over a survey's stars."""
+
+import dataclasses
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.interpolate import PchipInterpolator, interpn
+
+from syssim.errors import InputError
+from syssim.kernels.streams import Floats
+from syssim.survey import Survey
+from syssim.tables import Column, TableSource, read_table
+from syssim_waterworlds.forward import MAX_IMPACT
+from syssim_waterworlds.kernels.relations import PERIOD_RANGE, RADIUS_RANGE
+
+_COLUMNS = (
+    Column(("radius",), 1e-3, 1e4, "Earth radii"),
+    Column(("period",), 1e-3, 1e9, "days"),
+    Column(("eta", "completeness", "probability"), 0, 1),
+)
+_LEAST = 1e-30
+MAX_GRID_POINTS = 1_000_000
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Completeness:
+    """η on a grid of radii (rows, Earth radii) and periods (columns, days). It is zero outside the grid."""
+
+    radius: Floats
+    period: Floats
+    eta: Floats = dataclasses.field(repr=False)
+
+    @classmethod
+    def read(cls, source: TableSource) -> Self:
+        """Read a table of ``radius``, ``period`` and ``eta``, or the result of `Survey.completeness`."""
+        if isinstance(source, pd.DataFrame) and (source.index.name, source.columns.name) == ("radius", "period"):
+            source = source.stack().rename("eta").reset_index()
+        expect = [name for column in _COLUMNS for name in column.names]
+        table = read_table(source, expect=expect, what="The completeness grid")
+        if len(table.frame) > MAX_GRID_POINTS:
+            raise InputError(f"{table.source} has more rows than the limit of {MAX_GRID_POINTS:,}.")
+        radius, period, eta = map(table.numbers, _COLUMNS)
+        (radii, rows), (periods, columns) = (np.unique(axis, return_inverse=True) for axis in (radius, period))
+        repeated = pd.Index(rows * len(periods) + columns).duplicated()
+        table.refuse(table.require("radius"), repeated, "one row for each pair of radius and period")
+        if min(len(radii), len(periods)) < 2 or len(eta) != len(radii) * len(periods):
+            raise InputError(
+                f"{table.source} has {len(eta):,} rows for {len(radii):,} radii and {len(periods):,} periods. "
+                "Give one row for each pair of at least 2 radii and 2 periods."
+            )
+        grid = np.empty((len(radii), len(periods)))
+        grid[rows, columns] = eta
+        return cls(radii, periods, grid)
+
+    @classmethod
+    def of_survey(cls, survey: Survey, *, max_impact: float = MAX_IMPACT, threads: int | None = None) -> Self:
+        """Compute the grid over the whole domain, with the core's detection model."""
+        axes = np.geomspace(*RADIUS_RANGE, 97), np.geomspace(*PERIOD_RANGE, 49)
+        return cls(*axes, survey.completeness(*axes, max_impact=max_impact, threads=threads).to_numpy())
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the table that `read` takes."""
+        radius, period = np.meshgrid(self.radius, self.period, indexing="ij")
+        return pd.DataFrame({"radius": radius.ravel(), "period": period.ravel(), "eta": self.eta.ravel()})
+
+    def at(self, radius: Floats, period: Floats) -> Floats:
+        """Return η with a row per period and a column per radius, held at the grid's edges.
+
+        Monotone cubics in the logarithms cannot overshoot next to a zero.
+        """
+        log_eta = np.log(np.maximum(self.eta, _LEAST))
+        for axis, wanted in ((self.radius, radius), (self.period, period)):
+            log_eta = PchipInterpolator(np.log(axis), log_eta)(np.log(wanted.clip(axis[0], axis[-1]))).T
+        return np.exp(log_eta.T)
+
+    def of_planets(self, radius: Floats, period: Floats) -> Floats:
+        """Return η for each pair of radius and period."""
+        axes = [np.geomspace(axis[0], axis[-1], 300) for axis in (self.period, self.radius)]
+        table, points = np.log(self.at(*axes[::-1])), np.log([period, radius]).T
+        return np.exp(interpn(np.log(axes), table, points, bounds_error=False, fill_value=-np.inf))

@@ -1,0 +1,177 @@
+"""Figures of fits and comparisons. Each function returns a Matplotlib figure."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from syssim.errors import unknown_name
+from syssim.plots import COLORS, log_axis, new_figure
+from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, RADIUS_RANGE
+from syssim_waterworlds.mixtures import SUBPOPULATIONS
+
+if TYPE_CHECKING:
+    from syssim_waterworlds.comparing import Comparison
+    from syssim_waterworlds.results import MixtureFit
+
+SUBPOPULATION_COLORS = dict(zip(SUBPOPULATIONS, (COLORS[n] for n in (2, 4, 3, 5, 1, 0)), strict=True))
+_AXES = {
+    "period": ("Period (days)", PERIOD_RANGE),
+    "mass": ("Mass (Earth masses)", MASS_RANGE),
+    "radius": ("Radius (Earth radii)", RADIUS_RANGE),
+}
+
+
+def _title(fit: MixtureFit) -> str:
+    return f"Model {fit.model.name}, fitted to {fit.sample.name}".replace("$", r"\$")
+
+
+def _frame(axes: Any, **quantities: str) -> None:
+    for which, quantity in quantities.items():
+        axes.set(**{f"{which}label": _AXES[quantity][0], f"{which}lim": _AXES[quantity][1]})
+        log_axis(axes, which)
+
+
+def _scatter(axes: Any, planets: pd.DataFrame, quantity: str) -> None:
+    colors = planets["subpopulation"].map(SUBPOPULATION_COLORS).tolist()
+    axes.scatter(planets[quantity], planets["radius"], s=4, c=colors, linewidths=0, rasterized=True)
+    _frame(axes, x=quantity, y="radius")
+
+
+def _legend(figure: Figure, axes: Any, planets: pd.DataFrame) -> None:
+    for name in planets["subpopulation"].cat.remove_unused_categories().cat.categories:
+        axes.plot([], [], "o", color=SUBPOPULATION_COLORS[name], label=name)
+    figure.legend(loc="outside right center", frameon=False)
+
+
+def plot_radius_period(fit: MixtureFit) -> Figure:
+    """Draw predicted planets by subpopulation, all and detected, beside the sample."""
+    figure, planets, real = new_figure(12.5, 4.2), fit.predictive(200), fit.sample.planets
+    every, detected, observed = figure.subplots(1, 3, sharey=True)
+    _scatter(every, planets.sample(6000, random_state=0, replace=len(planets) < 6000), "period")
+    _scatter(detected, planets.sample(len(real), weights="detected", random_state=0, replace=True), "period")
+    observed.scatter(real["period"], real["radius"], s=4, color="black", linewidths=0, label="sample")
+    _frame(observed, x="period", y="radius")
+    for axes, title in ((every, "All planets"), (detected, "Detected, at true radii"), (observed, "The sample")):
+        axes.set_title(title)
+        axes.label_outer()
+    _legend(figure, every, planets)
+    figure.suptitle(_title(fit))
+    return figure
+
+
+def plot_mass_radius(fit: MixtureFit) -> Figure:
+    """Draw predicted planets by subpopulation, under the planets that have masses."""
+    figure, planets, real = new_figure(8.5, 4.8), fit.predictive(20), fit.sample.planets
+    axes = figure.subplots()
+    _scatter(axes, planets.sample(frac=1, random_state=0), "mass")
+    measured, style = real[real["mass"] > real["mass_err"]], {"color": "black", "markersize": 3, "linewidth": 0.6}
+    weak = real[real["mass"] <= real["mass_err"]]
+    if len(measured):
+        errors = measured["radius_err"], measured["mass_err"]
+        axes.errorbar(measured["mass"], measured["radius"], *errors, fmt="o", label="measured", **style)
+    if len(weak):
+        axes.plot(weak["mass"] + 2 * weak["mass_err"], weak["radius"], "<", label="2σ upper limit", **style)
+    axes.set_title(_title(fit))
+    _legend(figure, axes, planets)
+    return figure
+
+
+def plot_radii(fit: MixtureFit) -> Figure:
+    """Draw the distribution of radius by subpopulation, for all planets and for those detected."""
+    figure, planets, real = new_figure(11.5, 4), fit.predictive(), fit.sample.planets
+    edges = np.geomspace(*RADIUS_RANGE, 61)
+    every, detected = figure.subplots(1, 2)
+    per_star = np.full(len(planets), fit.samples["Gamma0"].mean() / len(planets))
+    panels = (
+        (every, per_star, "All planets", "Planets per star, per bin"),
+        (detected, per_star * planets["detected"].to_numpy() * fit.sample.n_stars, "Detected", "Planets per bin"),
+    )
+    for axes, weights, title, label in panels:
+        for name, rows in planets.groupby("subpopulation", observed=True).indices.items():
+            counts = np.histogram(planets["radius"].to_numpy()[rows], edges, weights=weights[rows])[0]
+            axes.stairs(counts, edges, color=SUBPOPULATION_COLORS[name], linewidth=1.5)
+        total = np.histogram(planets["radius"], edges, weights=weights)[0]
+        axes.stairs(total, edges, color="grey", label="all, at true radii" if axes is every else None)
+        axes.set(title=title, ylabel=label)
+        _frame(axes, x="radius")
+    counts = np.histogram(real["radius"], edges)[0]
+    centres = np.sqrt(edges[1:] * edges[:-1])
+    detected.errorbar(centres, counts, np.sqrt(counts), fmt=".", color="black", linewidth=0.6, label="sample")
+    _legend(figure, every, planets)
+    figure.suptitle(_title(fit))
+    return figure
+
+
+def plot_ternary(fit: MixtureFit, by: str = "composition") -> Figure:
+    """Place each planet by its chances of the three classes of ``composition`` or of ``formation``."""
+    if by not in ("composition", "formation"):
+        raise unknown_name("grouping", by, ("composition", "formation"))
+    figure, shares = new_figure(6.4, 5), fit.membership(by)
+    axes, corners = figure.subplots(), np.array([[0.5, math.sqrt(3) / 2], [0, 0], [1, 0]])
+    for turn, name in enumerate(shares):
+        own, first, second = np.roll(corners, -turn, axis=0)
+        for level in (0, 0.2, 0.4, 0.6, 0.8):
+            ends = level * own + (1 - level) * np.array([first, second])
+            axes.plot(*ends.T, color="lightgrey" if level else "black", linewidth=0.7, zorder=0)
+        axes.text(own[0], own[1] + (0.04 if own[1] else -0.06), f"100% {name}", ha="center")
+    radius = fit.sample.planets["radius"]
+    points = axes.scatter(*(shares.to_numpy() @ corners).T, c=radius, s=9, norm="log", vmin=0.8, vmax=5, linewidths=0)
+    bar = figure.colorbar(points, label=_AXES["radius"][0], shrink=0.7, extend="both", ticks=range(1, 6), format="%g")
+    bar.minorticks_off()
+    axes.set(aspect="equal", xlim=(-0.15, 1.15), ylim=(-0.08, 0.98))
+    axes.set_title(f"{_title(fit)}\nEach planet's {by}; lines every 20%")
+    axes.axis("off")
+    return figure
+
+
+def plot_icy_fraction(*fits: MixtureFit, planets: int | None = None) -> Figure:
+    """Draw the posterior of the share of planets that are bare ice; `planets` is as for `icy_fraction`."""
+    figure, edges = new_figure(6.5, 4), np.linspace(0, 1, 67)
+    axes, shares = figure.subplots(), {fit.model.name: fit.icy_fraction(planets) for fit in fits}
+    icy = {name: values for name, values in shares.items() if values.any()}
+    for number, (name, values) in enumerate(icy.items()):
+        density = np.histogram(values, edges, density=True)[0]
+        axes.stairs(density, edges, color=COLORS[number % len(COLORS)], linewidth=1.5, label=name)
+    if without := [name for name in shares if name not in icy]:
+        axes.axvline(0, color="grey", linewidth=4, label=f"none by design: {', '.join(without)}")
+    axes.set(xlabel="Share of all planets that are bare ice", ylabel="Posterior density", xlim=(0, 1))
+    axes.legend(title="Model", frameon=False)
+    return figure
+
+
+def plot_comparison(comparison: Comparison) -> Figure:
+    """Draw violins of the planets' deviances minus those under the reference, for both scores."""
+    figure = new_figure(max(2 + 0.95 * len(comparison.fits), 7.5), 6.5)
+    for axes, score in zip(figure.subplots(2), ("normalised", "printed"), strict=True):
+        differences = comparison.differences(score).drop(columns=comparison.reference)
+        table, places = comparison.table(score).loc[differences.columns], np.arange(differences.shape[1])
+        central = [values[values.between(*values.quantile([0.025, 0.975]))] for _, values in differences.items()]
+        for body in axes.violinplot(central, places, widths=0.85, showextrema=False)["bodies"]:
+            body.set(facecolor=COLORS[5], alpha=0.7)
+        body.set_label("central 95% of planets")
+        means, errors = (table[column] / len(differences) for column in ("delta", "delta_se"))
+        axes.errorbar(places, means, errors, fmt="o", color=COLORS[1], markersize=4, label="mean and standard error")
+        axes.axhline(0, color="black", linewidth=0.7)
+        axes.set_xticks(places, [f"{row.Index}\n{row.delta:+.0f} ± {row.delta_se:.0f}" for row in table.itertuples()])
+        title = "Normalised score" if score == "normalised" else "The paper's score, as printed"
+        axes.set(title=title, ylabel=f"Deviance minus Model {comparison.reference}'s")
+    axes.set_xlabel("Model, and its sum over planets; lower is better")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=2, frameon=False)
+    return figure
+
+
+def fit_figures(fit: MixtureFit) -> dict[str, Figure]:
+    """Return all the figures of a fit, by the name of their file."""
+    return {
+        "radius_period": plot_radius_period(fit),
+        "mass_radius": plot_mass_radius(fit),
+        "radii": plot_radii(fit),
+        "ternary_formation": plot_ternary(fit, "formation"),
+        "ternary_composition": plot_ternary(fit, "composition"),
+        "icy_fraction": plot_icy_fraction(fit),
+    }

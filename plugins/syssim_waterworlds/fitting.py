@@ -1,0 +1,110 @@
+"""Fit one model, and keep the result in a run folder."""
+
+import dataclasses
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from syssim.errors import InputError, SyssimWarning
+from syssim.inference import Workers, progress_bar
+from syssim.storage import RunFolder, read_manifest
+from syssim.storage.runs import Arrays
+from syssim.tables import write_table
+from syssim_waterworlds.mixtures import CITATIONS, MixtureModel, ModelLike, find_model
+from syssim_waterworlds.posterior import Posterior
+from syssim_waterworlds.recipes import load_sample
+from syssim_waterworlds.results import MixtureFit
+from syssim_waterworlds.samples import Sample
+from syssim_waterworlds.sampling import Settings, choose_settings, sample_posterior
+
+Folder = str | os.PathLike[str] | None
+
+
+def fit(
+    model: ModelLike,
+    sample: Sample | str = "dr25",
+    *,
+    seed: int | None = None,
+    out: Folder = None,
+    threads: int | None = None,
+    executor: Any = None,
+    progress: bool = False,
+    **settings: Any,
+) -> MixtureFit:
+    """Find a model's modes, and sample them until the chains converge. If they do not, it warns.
+
+    Parameters
+    ----------
+    model
+        A `MixtureModel`, or a name such as ``"3"`` or ``"Icy6"``.
+    sample
+        ``"dr25"``, ``"cks"`` or a `Sample`.
+    seed
+        Fixes the result on any executor. By default a fresh one is drawn and recorded.
+    out
+        A folder for the tables and figures. The same call again reads the result back.
+    threads, executor
+        Where chains run, as for `syssim.inference.Workers`.
+    **settings
+        Any attribute of `Settings`, such as ``mode="paper"``.
+    """
+    model, chosen = find_model(model), choose_settings(**settings)
+    chosen.check(model)
+    sample = load_sample(sample)
+    posterior = Posterior(model, sample, chosen.flux)
+    record = {"model": model.to_record(), "sample": sample.to_record(), "fit": dataclasses.asdict(chosen)}
+    with Workers(executor, threads) as workers, RunFolder(out, "waterworlds-fit", record, seed) as run:
+
+        def draw() -> Arrays:
+            with progress_bar(f"Model {model.name}", 0, show=progress) as advance:
+                planned = 0
+
+                def mapper(function: Any, items: Any) -> Any:
+                    nonlocal planned
+                    planned += len(items)
+                    advance(0, total=planned)
+                    for found in workers.map(function, items):
+                        advance()
+                        yield found
+
+                def notify(step: str) -> None:
+                    advance(0, description=f"Model {model.name}: {step}")
+
+                return sample_posterior(posterior, chosen, [run.seed], mapper, notify)
+
+        result = MixtureFit(model, sample, chosen, run.seed, run.remember("posterior", draw))
+        if run.path is not None and run.results is None:
+            _write(result, run.path)
+            run.finish({"converged": result.converged, "verdict": result.verdict, "citations": CITATIONS})
+    if not result.converged:
+        warnings.warn(result.verdict, SyssimWarning, stacklevel=2)
+    return result
+
+
+def _write(result: MixtureFit, folder: Path) -> None:
+    from syssim.plots import save_figure
+    from syssim_waterworlds.figures import fit_figures
+
+    result.sample.store(folder)
+    for name, table in (("summary", result.summary()), ("modes", result.modes), ("fractions", result.fractions())):
+        write_table(table.reset_index(), folder / f"{name}.csv")
+    write_table(result.samples, folder / "samples.parquet")
+    write_table(result.planets(), folder / "planets.csv")
+    for name, figure in fit_figures(result).items():
+        save_figure(figure, folder / f"{name}.png")
+
+
+def stored_step(folder: Path, step: str) -> Arrays:
+    """Return a step of a finished run, without locking its folder."""
+    if (arrays := RunFolder(folder, "", {}, 0).recall(step)) is None:
+        raise InputError(f"{folder} has lost steps/{step}.npz; run the same command again to redo that step.")
+    return arrays
+
+
+def load_fit(folder: Path) -> MixtureFit:
+    """Open the folder of a finished `fit`."""
+    manifest = read_manifest(folder)
+    record = manifest["settings"]
+    model, sample = MixtureModel.from_record(record["model"]), Sample.restore(folder, record["sample"])
+    return MixtureFit(model, sample, Settings(**record["fit"]), manifest["seed"], stored_step(folder, "posterior"))

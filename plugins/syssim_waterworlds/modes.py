@@ -1,0 +1,165 @@
+"""Find the posterior's modes, and share its mass out among them."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from scipy import optimize, special
+
+from syssim.errors import SyssimError
+from syssim.inference import Box, evolve
+from syssim.kernels.streams import Floats
+from syssim_waterworlds.kernels.posterior import TAIL_FREEDOM, Shapes
+from syssim_waterworlds.posterior import Posterior
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""`map`, or that of `Workers`."""
+
+_HESSIAN_STEP = 0.04
+"""Wide, because the period break and the cap on retention make the gradient jump."""
+_APART = 5.0
+"""Standard deviations within which two maxima are one mode."""
+_GENERATIONS = 12
+
+
+@dataclasses.dataclass(frozen=True)
+class Mode:
+    """A maximum of the posterior, and the shape and mass of what surrounds it.
+
+    Attributes
+    ----------
+    peak, height
+        The maximum, in free parameters, and ln density there.
+    centre, covariance, log_mass
+        From the curvature at the peak until the mode is `sampled`, and then from its draws.
+    paper
+        Whether climbing from the published medians leads here.
+    """
+
+    peak: Floats
+    height: float
+    centre: Floats
+    covariance: Floats
+    log_mass: float
+    paper: bool = False
+    sampled: bool = False
+
+    @functools.cached_property
+    def root(self) -> Floats:
+        """The Cholesky factor of the covariance."""
+        return np.linalg.cholesky(self.covariance)
+
+    def distance(self, other: "Mode") -> float:
+        """Return how many standard deviations lie between two centres."""
+        offset = self.centre - other.centre
+        return math.sqrt(offset @ np.linalg.solve((self.covariance + other.covariance) / 2, offset))
+
+    def reshaped(self, draws: Floats) -> Self:
+        """Return the mode with the mean and covariance of its draws, the latter steadied by what it had."""
+        trust = len(draws) / (len(draws) + 3 * len(self.centre))
+        covariance = trust * np.cov(draws.T) + (1 - trust) * self.covariance
+        return dataclasses.replace(self, centre=draws.mean(axis=0), covariance=covariance, sampled=True)
+
+    def propose(self, count: int, generator: np.random.Generator) -> Floats:
+        """Draw from the Student distribution that stands for the mode."""
+        stretch = np.sqrt(TAIL_FREEDOM / generator.chisquare(TAIL_FREEDOM, (count, 1)))
+        return self.centre + stretch * generator.standard_normal((count, len(self.centre))) @ self.root.T
+
+    def log_proposal(self, points: Floats) -> Floats:
+        """Return ln density of `propose`."""
+        size, white = len(self.centre), np.linalg.solve(self.root, (points - self.centre).T)
+        power = (TAIL_FREEDOM + size) / 2
+        constant = math.lgamma(power) - math.lgamma(TAIL_FREEDOM / 2) - size / 2 * math.log(TAIL_FREEDOM * math.pi)
+        return constant - np.log(self.root.diagonal()).sum() - power * np.log1p((white**2).sum(axis=0) / TAIL_FREEDOM)
+
+
+def pack_modes(modes: Sequence[Mode]) -> dict[str, np.ndarray]:
+    """Return modes as arrays that a run folder can keep."""
+    return {f"mode_{f.name}": np.array([getattr(mode, f.name) for mode in modes]) for f in dataclasses.fields(Mode)}
+
+
+def unpack_modes(arrays: dict[str, np.ndarray]) -> list[Mode]:
+    """Undo `pack_modes`."""
+    return [Mode(*row) for row in zip(*(arrays[f"mode_{f.name}"] for f in dataclasses.fields(Mode)), strict=True)]
+
+
+def shapes_of(modes: Sequence[Mode]) -> Shapes:
+    """Return what the kernels need to share the density out among modes."""
+    heights = [mode.log_mass - np.log(mode.root.diagonal()).sum() for mode in modes]
+    whiteners = np.linalg.inv([mode.root for mode in modes])
+    return Shapes(np.array([mode.centre for mode in modes]), whiteners, np.array(heights))
+
+
+def merge(modes: Iterable[Mode]) -> list[Mode]:
+    """Sort modes by falling mass, and fold each into an earlier one that it overlaps.
+
+    Sampled modes have split their common mass between them, so their masses add.
+    """
+    kept: list[Mode] = []
+    for mode in sorted(modes, key=lambda mode: -mode.log_mass):
+        distances = [mode.distance(other) for other in kept]
+        if min(distances, default=math.inf) > _APART:
+            kept.append(mode)
+            continue
+        nearest = int(np.argmin(distances))
+        host = dataclasses.replace(kept[nearest], paper=kept[nearest].paper or mode.paper)
+        if host.sampled and mode.sampled:
+            share, offset = special.expit(mode.log_mass - host.log_mass), mode.centre - host.centre
+            spread = (1 - share) * (host.covariance + share * np.outer(offset, offset)) + share * mode.covariance
+            log_mass = float(np.logaddexp(host.log_mass, mode.log_mass))
+            host = dataclasses.replace(host, centre=host.centre + share * offset, covariance=spread, log_mass=log_mass)
+        kept[nearest] = host
+    return sorted(kept, key=lambda mode: -mode.log_mass)
+
+
+def laplace(posterior: Posterior, peak: Floats, height: float, paper: bool = False) -> Mode:
+    """Return the normal approximation at a point, nowhere much wider than the prior."""
+    width, steps = posterior.parameters.width, _HESSIAN_STEP * np.eye(len(peak))
+    hessian = np.array([posterior(peak - step)[1] - posterior(peak + step)[1] for step in steps]) / (2 * _HESSIAN_STEP)
+    curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2 * np.outer(width, width))
+    root = width[:, None] * axes / np.sqrt(np.maximum(np.abs(curvatures), 0.7))
+    log_mass = height + np.linalg.slogdet(root)[1] + len(peak) / 2 * math.log(math.tau)
+    return Mode(peak, height, peak, root @ root.T, float(log_mass), paper)
+
+
+def climb(posterior: Posterior, root: Floats, start: Floats) -> tuple[Floats, float]:
+    """Return the maximum that L-BFGS reaches, and its height. `root` makes the density roughly round."""
+    floor = posterior(start)[0] - 1e3
+
+    def depth(white: Floats) -> tuple[float, Floats]:
+        height, gradient = posterior(start + root @ white)
+        return -max(height, floor), -gradient @ root
+
+    if not math.isfinite(floor):
+        return start, -math.inf
+    options = {"maxfun": 400, "ftol": 1e-7, "gtol": 1e-2, "maxcor": 20}
+    found = optimize.minimize(depth, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
+    return start + root @ found.x, -float(found.fun)
+
+
+def find_modes(posterior: Posterior, seed: Any, starts: int, mapper: Mapper = map) -> list[Mode]:
+    """Climb from the model's defaults and from `starts` members of a short differential evolution.
+
+    The evolution stops while its population is still spread over the basins.
+    """
+    parameters = posterior.parameters
+    default = parameters.point()
+    reach = 2.0 * parameters.width
+    box, size = Box(parameters.priors.mean - reach, parameters.priors.mean + reach), max(2 * starts, 12)
+    search = evolve(
+        lambda points: -posterior.heights(points), box, evaluations=_GENERATIONS * size, seed=seed, population=size
+    )
+    ascend = functools.partial(climb, posterior, laplace(posterior, default, 0.0).root)
+    maxima = list(mapper(ascend, [default, *search.population[:starts]]))
+    best = max(height for _, height in maxima)
+    if not math.isfinite(best):
+        raise SyssimError(f"Model {posterior.model.name} has no finite density for this sample.")
+    modes = [laplace(posterior, *maxima[0], paper=True)]
+    for peak, height in sorted(maxima[1:], key=lambda maximum: -maximum[1]):
+        known = any(np.linalg.norm(np.linalg.solve(mode.root, peak - mode.peak)) < 1 for mode in modes)
+        if height > best - 30 and not known:
+            modes.append(laplace(posterior, peak, height))
+    return merge(modes)

@@ -1,0 +1,73 @@
+"""A model and a sample, joined into a density."""
+
+import copy
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from syssim.kernels.streams import Flags, Floats
+from syssim_waterworlds.grids import lay_out
+from syssim_waterworlds.kernels import likelihood, posterior
+from syssim_waterworlds.mixtures import ModelLike, find_model
+from syssim_waterworlds.parameters import Parameters
+from syssim_waterworlds.samples import Sample
+
+
+class Likelihood(NamedTuple):
+    """ln L, the expected number of detections, and each planet's ln L_k."""
+
+    total: float
+    expected: float
+    pointwise: Floats
+
+
+class Posterior:
+    """The posterior of a model given a sample, in the unconstrained `parameters`.
+
+    Parameters
+    ----------
+    flux
+        ``period``: every star shines like the Sun. ``catalog``: a detected planet takes its
+        ``insolation``, if it has one, although the expected count cannot.
+    """
+
+    def __init__(self, model: ModelLike, sample: Sample, flux: str = "period") -> None:
+        self.model = find_model(model)
+        self.parameters = Parameters(self.model)
+        self.data = lay_out(sample, flux)
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    @property
+    def arguments(self) -> tuple[posterior.Priors, likelihood.Structure, likelihood.Data]:
+        """What the kernels take after a point."""
+        return self.parameters.priors, self.parameters.structure, self.data
+
+    def without(self, held_out: Flags) -> Self:
+        """Return the posterior without some planets, and with the number of stars scaled to match."""
+        other = copy.copy(self)
+        other.data = self.data._replace(count=1.0 - held_out, stars=self.data.stars * float(1 - held_out.mean()))
+        return other
+
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        """Return ln density, up to a constant, and its gradient."""
+        gradient, pointwise = np.empty(len(self)), np.empty(len(self.data.count))
+        point = np.array(point, float).reshape(len(self))
+        return posterior.log_posterior(point, *self.arguments, gradient, pointwise)[0], gradient
+
+    def evaluate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return ln density, the expected count and every planet's ln L_k, for each row of `points`."""
+        return posterior.evaluate_points(np.array(points, float, order="C").reshape(-1, len(self)), *self.arguments)
+
+    def heights(self, points: Floats) -> Floats:
+        """Return ln density alone at each row of `points`."""
+        return np.concatenate([self.evaluate(points[first : first + 100])[0] for first in range(0, len(points), 100)])
+
+    def likelihood(self, values: Mapping[str, float] | None = None) -> Likelihood:
+        """Return the likelihood at the paper's parameters; those not given take the model's defaults."""
+        (full,) = self.parameters.expand(self.parameters.point(values)[None])
+        pointwise = np.full(len(self.data.count), -np.inf)
+        total, expected = likelihood.log_likelihood(full, self.parameters.structure, self.data, np.empty(0), pointwise)
+        return Likelihood(total, expected, pointwise)

@@ -1,0 +1,184 @@
+"""A fitted model, and all that follows from its draws."""
+
+import dataclasses
+import functools
+import html
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from syssim.errors import check_integer, unknown_name
+from syssim.kernels.streams import Floats
+from syssim.population import Model
+from syssim.storage import choose_seed
+from syssim.storage.runs import Arrays
+from syssim_waterworlds import products
+from syssim_waterworlds.forward import forward_model
+from syssim_waterworlds.mixtures import SUBPOPULATIONS, MixtureModel
+from syssim_waterworlds.modes import unpack_modes
+from syssim_waterworlds.posterior import Posterior
+from syssim_waterworlds.predictive import draw_planets, simulate_sample
+from syssim_waterworlds.samples import Sample
+from syssim_waterworlds.sampling import MAX_R_HAT, MIN_ESS, Settings, is_converged
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class MixtureFit:
+    """The posterior of one model. `arrays` are those of `sample_posterior`."""
+
+    model: MixtureModel
+    sample: Sample
+    settings: Settings
+    seed: int
+    arrays: Arrays
+
+    @functools.cached_property
+    def posterior(self) -> Posterior:
+        """The density that was sampled."""
+        return Posterior(self.model, self.sample, self.settings.flux)
+
+    def points(self, most: int | None = None) -> Floats:
+        """Return the draws of the free parameters, thinned evenly to at `most` so many."""
+        points = self.arrays["draws"].reshape(-1, self.arrays["draws"].shape[-1])
+        count = len(points) if most is None else min(check_integer("draws", most, 1, 10**9), len(points))
+        return points[np.linspace(0, len(points) - 1, count).astype(int)]
+
+    @functools.cached_property
+    def samples(self) -> pd.DataFrame:
+        """The draws, chain after chain, with a column per parameter."""
+        return self.posterior.parameters.report(self.points())
+
+    def summary(self) -> pd.DataFrame:
+        """Return each parameter's ``median``, ``plus`` and ``minus`` (1σ), ``r_hat`` and ``ess``."""
+        table = products.summarise(self.samples).rename_axis("parameter")
+        return table.assign(r_hat=self.arrays["r_hat"], ess=self.arrays["ess"])
+
+    @property
+    def converged(self) -> bool:
+        """Whether R-hat < 1.01 and ESS > 500 for every parameter."""
+        return is_converged(self.arrays["r_hat"], self.arrays["ess"])
+
+    @property
+    def verdict(self) -> str:
+        """The diagnostics, in a sentence."""
+        chains, draws = self.arrays["mode"].shape
+        figures = (
+            f"largest R-hat {self.arrays['r_hat'].max():.3f}, smallest ESS {self.arrays['ess'].min():,.0f}, "
+            f"{self.arrays['diverging'].sum():,} divergent among {chains} × {draws:,} draws"
+        )
+        if self.converged:
+            return f"Model {self.model.name} converged: {figures}."
+        needs = f"It needs R-hat < {MAX_R_HAT} and ESS > {MIN_ESS}; raise max_draws, or fit one mode."
+        return f"Model {self.model.name} did not converge: {figures}. {needs}"
+
+    @functools.cached_property
+    def modes(self) -> pd.DataFrame:
+        """Every mode that was found, heaviest first.
+
+        ``weight`` is its share of the posterior, and ``log_mass`` ln of that over the heaviest's.
+        ``estimate`` says whether these come from its draws or, roughly, from its curvature. ``used`` is its
+        share of this fit's draws, and ``paper`` marks the published one. Its central parameters follow.
+        """
+        modes = unpack_modes(self.arrays)
+        log_mass, labels = np.array([mode.log_mass for mode in modes]), self.arrays["mode"].ravel()
+        table = pd.DataFrame(
+            {
+                "weight": special.softmax(log_mass),
+                "log_mass": log_mass - log_mass.max(),
+                "estimate": ["bridge" if mode.sampled else "Laplace" for mode in modes],
+                "used": np.bincount(labels, minlength=len(modes)) / len(labels),
+                "paper": [bool(mode.paper) and self.model.is_published for mode in modes],
+            }
+        ).join(self.posterior.parameters.report(np.array([mode.centre for mode in modes])))
+        return table.sort_values("weight", ascending=False).set_axis(pd.RangeIndex(1, len(modes) + 1, name="mode"))
+
+    def to_arviz(self) -> Any:
+        """Return an `xarray.DataTree` for ArviZ, with ``posterior`` and ``sample_stats``."""
+        import xarray
+
+        shape, dims = self.arrays["mode"].shape, ("chain", "draw")
+        coords = {dim: np.arange(size) for dim, size in zip(dims, shape, strict=True)}
+        drawn = {name: (dims, values.to_numpy().reshape(shape)) for name, values in self.samples.items()}
+        groups = {"posterior": drawn, "sample_stats": {"diverging": (dims, self.arrays["diverging"])}}
+        return xarray.DataTree.from_dict({name: xarray.Dataset(found, coords) for name, found in groups.items()})
+
+    @functools.cached_property
+    def fraction_samples(self) -> pd.DataFrame:
+        """Each subpopulation's share of all planets, detected or not, for up to 1,000 draws."""
+        return products.subpopulation_fractions(self.posterior, self.points(1000))
+
+    def fractions(self) -> pd.DataFrame:
+        """Summarise the share of each subpopulation, and of ``gaseous``, ``rocky`` and ``icy`` planets."""
+        shares = self.fraction_samples.join(products.group(self.fraction_samples, products.COMPOSITIONS))
+        return products.summarise(shares).rename_axis("subpopulation")
+
+    def icy_fraction(self, planets: int | None = None, *, seed: int | None = None) -> pd.Series:
+        """Return draws of the share of planets that are bare ice.
+
+        With `planets`, each is the share among that many, which adds binomial noise; the paper took 1,000.
+        """
+        shares = products.group(self.fraction_samples, products.COMPOSITIONS)["icy"].clip(0, 1)
+        if planets is None:
+            return shares
+        count, generator = check_integer("planets", planets, 1, 10**12), np.random.default_rng(self._seed(seed))
+        return pd.Series(generator.binomial(count, shares) / count, name="icy")
+
+    @functools.cached_property
+    def _planets(self) -> pd.DataFrame:
+        return products.planet_posteriors(self.posterior, self.sample, self.points(100))
+
+    def membership(self, by: str = "subpopulation") -> pd.DataFrame:
+        """Return each planet's chance of each ``subpopulation``, ``formation`` or ``composition``."""
+        classes = {
+            "subpopulation": {name: (name,) for name in SUBPOPULATIONS},
+            "formation": products.FORMATIONS,
+            "composition": products.COMPOSITIONS,
+        }
+        if by not in classes:
+            raise unknown_name("grouping", by, classes)
+        return products.group(self._planets, classes[by])
+
+    def planets(self, draws: int | None = None) -> pd.DataFrame:
+        """Return the sample with each planet's membership, ``true_mass`` and ``true_radius`` (Earth units).
+
+        They are averaged over 100 draws, unless `draws` is given. A simulated sample's own true values
+        get the prefix ``input_``.
+        """
+        found = (
+            self._planets
+            if draws is None
+            else products.planet_posteriors(self.posterior, self.sample, self.points(draws))
+        )
+        return self.sample.planets.rename(columns={name: f"input_{name}" for name in found}).join(found)
+
+    def predictive(self, planets: int = 1000, draws: int = 500, *, seed: int | None = None) -> pd.DataFrame:
+        """Return `planets` from each of some `draws`, with their true values and chance of being ``detected``."""
+        values = self.posterior.parameters.report(self.points(draws))
+        table = draw_planets(self.model, values, planets, self._seed(seed))
+        return table.assign(detected=self.sample.completeness.of_planets(table["radius"], table["period"]))
+
+    def catalogs(self, count: int, *, seed: int | None = None) -> list[Sample]:
+        """Return samples like the fitted one, each detected and measured under one random draw."""
+        generator = np.random.default_rng(self._seed(seed))
+        rows = generator.integers(len(self.samples), size=check_integer("count", count, 1, 10_000))
+        return [
+            simulate_sample(self.model, self.samples.iloc[row], like=self.sample, seed=int(generator.integers(2**63)))
+            for row in rows
+        ]
+
+    def forward_model(self) -> Model:
+        """Return the model for `syssim.simulate`, at the medians of the heaviest mode that was used."""
+        labels = self.arrays["mode"].ravel()
+        return forward_model(self.model, **self.samples[labels == np.bincount(labels).argmax()].median())
+
+    def _seed(self, seed: int | None) -> int:
+        return choose_seed(self.seed if seed is None else seed)
+
+    def __repr__(self) -> str:
+        state = "converged" if self.converged else "not converged"
+        return f"<MixtureFit of Model {self.model.name} to {self.sample.name!r}: {state}, seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self.verdict)}</p>{self.summary().to_html(float_format='{:.4g}'.format)}"

@@ -1,0 +1,177 @@
+"""Score how well models predict planets that they were not fitted to."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from syssim.errors import InputError, check_integer, unknown_name
+from syssim.inference import Workers, progress_bar
+from syssim.kernels.streams import Flags, Floats, Indices, stream
+from syssim.storage import RunFolder
+from syssim.storage.runs import Arrays
+from syssim_waterworlds.chains import Job, run_chain, weigh_mode
+from syssim_waterworlds.kernels.likelihood import RATE
+from syssim_waterworlds.mixtures import MODELS, MixtureModel, ModelLike, find_model
+from syssim_waterworlds.modes import Mode, unpack_modes
+from syssim_waterworlds.posterior import Posterior
+from syssim_waterworlds.results import MixtureFit
+from syssim_waterworlds.samples import Sample
+from syssim_waterworlds.sampling import WARMUP, Settings, sample_posterior
+from syssim_waterworlds.smoothing import smooth_weights
+
+METHODS = ("refit", "loo", "reweight")
+SCORES = ("normalised", "printed")
+_FOLD_DRAWS, _REWEIGHTED_DRAWS = 400, 2000
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    """The models to score, how to fit them, and how to hold planets out."""
+
+    models: tuple[MixtureModel, ...]
+    settings: Settings
+    method: str
+    folds: int
+
+    @classmethod
+    def make(cls, models: Sequence[ModelLike] | None, settings: Settings, method: str, folds: int) -> "Plan":
+        """Check a user's choices; without `models`, take the paper's ten."""
+        if method not in METHODS:
+            raise unknown_name("method", method, METHODS)
+        listed = [models] if isinstance(models, ModelLike) else MODELS if models is None else models
+        found = tuple(map(find_model, listed))
+        names = [model.name.lower() for model in found]
+        if len(set(names)) < max(len(names), 2):
+            raise InputError(f"The models are {[model.name for model in found]}; give two or more, each once.")
+        for model in found:
+            settings.check(model)
+        return cls(found, settings, method, check_integer("folds", folds, 2, 1000))
+
+    def to_record(self) -> dict[str, Any]:
+        """Return the plan as JSON data."""
+        models = [model.to_record() for model in self.models]
+        return {"models": models, "fit": dataclasses.asdict(self.settings), "method": self.method, "folds": self.folds}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Plan":
+        """Undo `to_record`."""
+        models = tuple(map(MixtureModel.from_record, record["models"]))
+        return cls(models, Settings(**record["fit"]), record["method"], record["folds"])
+
+    def check(self, planets: int) -> None:
+        """Refuse a sample too small to split."""
+        if planets < (least := 2 if self.method == "loo" else self.folds):
+            raise InputError(f"The sample has {planets} planets; this comparison needs at least {least}.")
+
+
+def assign_folds(planets: int, folds: int, seed: int) -> Indices:
+    """Split planets at random into folds of nearly equal size."""
+    return np.random.default_rng([seed, 7]).permutation(planets) % folds
+
+
+def _log_scores(posterior: Posterior, points: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return ln L_k by planet and draw, the expected counts, and what each of `SCORES` divides L_k by, in ln."""
+    _, expected, pointwise = posterior.evaluate(points)
+    return pointwise.T, expected, np.array([np.log(expected / posterior.data.stars), points[:, RATE]])
+
+
+def reweighted_scores(posterior: Posterior, points: Floats, groups: Indices) -> tuple[Floats, Floats]:
+    """Return both scores of each planet, and its Pareto k, reweighting draws to leave out its group.
+
+    Leaving planets out also scales the number of stars, and so the expected count.
+    """
+    pointwise, expected, divisors = _log_scores(posterior, points)
+    ratios = np.zeros((groups.max() + 1, len(points)))
+    np.add.at(ratios, groups, expected / len(groups) - pointwise)
+    weights, shape = smooth_weights(ratios)
+    pointwise += weights[groups]
+    return np.array([special.logsumexp(pointwise - divisor, axis=1) for divisor in divisors]), shape[groups]
+
+
+def refitted_scores(
+    posterior: Posterior, modes: Sequence[Mode], used: Floats, held_out: Flags, seed: Sequence[int]
+) -> Floats:
+    """Return both scores of the held-out planets, after sampling and weighing each `used` mode without them."""
+    reduced, positions = posterior.without(held_out), np.flatnonzero(used).tolist()
+    scores, log_masses = [], np.zeros(len(positions))
+    for n, position in enumerate(positions):
+        mode, draws = modes[position], max(int(_FOLD_DRAWS * used[position] ** 0.5), WARMUP)
+        stretch = run_chain(reduced, Job(modes, position, mode, mode.centre, WARMUP, draws, (*seed, n, 1)))
+        if len(positions) > 1:
+            log_masses[n] = weigh_mode(reduced, modes, position, [stretch], (*seed, n, 2))[0]
+        pointwise, _, divisors = _log_scores(reduced, stretch.draws)
+        scores.append(special.logsumexp(pointwise[held_out] - divisors[:, None], axis=2) - math.log(draws))
+    return special.logsumexp(scores + special.log_softmax(log_masses)[:, None, None], axis=0)
+
+
+class _Task(NamedTuple):
+    """One model on one labelled sample: its full fit or, given that fit's modes, one fold."""
+
+    label: str
+    model: MixtureModel
+    fold: int | None = None
+    modes: Sequence[Mode] = ()
+    used: Any = None
+
+
+def step_name(label: str, model: MixtureModel, fold: int | None = None) -> str:
+    """Return the name under which a run folder keeps a fit or a fold."""
+    return f"{label}-{model.name}" + ("" if fold is None else f".fold-{fold}")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Scorer:
+    """Does a task. A cluster's workers each receive it once."""
+
+    plan: Plan
+    samples: Mapping[str, Sample]
+    seed: int
+
+    def __call__(self, task: _Task) -> Arrays:
+        sample, settings = self.samples[task.label], self.plan.settings
+        posterior, folds = (
+            Posterior(task.model, sample, settings.flux),
+            assign_folds(len(sample), self.plan.folds, self.seed),
+        )
+        seed = [self.seed, int(stream(step_name(task.label, task.model, task.fold)))]
+        if task.fold is not None:
+            return {"scores": refitted_scores(posterior, task.modes, task.used, folds == task.fold, seed)}
+        arrays = sample_posterior(posterior, settings, seed)
+        points = MixtureFit(task.model, sample, settings, self.seed, arrays).points(_REWEIGHTED_DRAWS)
+        for method, groups in (("loo", np.arange(len(sample))), ("reweight", folds)):
+            arrays[method], arrays[f"{method}_k"] = reweighted_scores(posterior, points, groups)
+        return arrays
+
+
+def run_plan(
+    plan: Plan, samples: Mapping[str, Sample], run: RunFolder, workers: Workers, progress: bool
+) -> Callable[[str], Arrays]:
+    """Do every fit and fold that the run lacks. Return a function from a step's name to its arrays."""
+    scorer, done = _Scorer(plan, samples, run.seed), {}
+
+    def complete(description: str, tasks: list[_Task]) -> None:
+        names = [step_name(*task[:3]) for task in tasks]
+        done.update({name: arrays for name in names if (arrays := run.recall(name)) is not None})
+        waiting = {name: task for name, task in zip(names, tasks, strict=True) if name not in done}
+        with progress_bar(description, len(waiting), show=progress and bool(waiting)) as advance:
+            for name, arrays in zip(waiting, workers.map(scorer, waiting.values()), strict=True):
+                done[name] = run.store(name, arrays)
+                advance()
+
+    # The slowest go first, so that no worker is left alone with one at the end.
+    models = sorted(plan.models, key=lambda model: -len(model.parameter_names))
+    fits = [_Task(label, model) for label in samples for model in models]
+    complete("Fitting", fits)
+    if plan.method == "refit":
+        folds = []
+        for task in fits:
+            arrays = done[step_name(task.label, task.model)]
+            modes, labels = [mode for mode in unpack_modes(arrays) if mode.sampled], arrays["mode"].ravel()
+            used = np.bincount(labels) / len(labels)
+            folds += [task._replace(fold=fold, modes=modes, used=used) for fold in range(plan.folds)]
+        complete("Refitting folds", folds)
+    return done.__getitem__
