@@ -17,8 +17,8 @@ from syssim.kernels.streams import Floats
 from syssim.storage.runs import Arrays
 
 CANDIDATES = 6
-_TRAINING = 3000
-_COMPONENTS = 30
+_TRAINING = 4000
+_COMPONENTS = 60
 _NOISE_PAIRS = 6
 _FARTHEST = 3.0
 """Training leaves out points over this many times the distance of the best twentieth."""
@@ -81,8 +81,9 @@ class Emulator:
         # A weak prior on a slope of 1 keeps the line rising where the points are all alike.
         prior = 25 * real.var() + 1e-12
         slope = float(np.clip((spread @ real + prior) / (spread @ spread + prior), 0.3, 3))
-        offset = float(np.mean(real - slope * predicted))
-        return offset, slope, max(float(np.std(real - slope * predicted)), 1e-6)
+        # Quantiles, since the few points that the emulator gets badly wrong are no part of the noise.
+        low, offset, high = np.quantile(real - slope * predicted, [0.158655, 0.5, 0.841345]).tolist()
+        return offset, slope, max((high - low) / 2, 1e-6)
 
     def minima(self, generator: np.random.Generator) -> tuple[Floats, Floats]:
         """Return `CANDIDATES` points that may have the lowest expected distance, and their predicted ones.

@@ -11,6 +11,7 @@ from syssim.kernels.streams import Floats
 
 _TUNING_POINTS = 700
 _TUNING_OUTPUTS = 5
+_EDGE_WIDTH = 0.05
 _TREND_VARIANCE = 1e4
 """The prior variance of the quadratic's coefficients, over that of the residuals: all but flat."""
 
@@ -72,8 +73,19 @@ def _tune(points: Floats, residuals: Floats) -> tuple[Floats, float, float]:
     return np.exp(logs[2:] / 2), np.exp(logs[0]), np.exp(logs[1])
 
 
+class Trend(Quadratic):
+    """The quadratic terms, and two that fade from each edge of the box.
+
+    Simulators often change quickly as a scale goes to zero, in a sliver too thin for the process to learn.
+    """
+
+    def __call__(self, points: Floats) -> Floats:
+        edges = np.exp(np.hstack([-points, points - 1]).clip(max=0) / _EDGE_WIDTH)
+        return np.hstack([super().__call__(points), edges])
+
+
 class TrendedProcess:
-    """A quadratic mean and one Gaussian process on its residuals, shared by all outputs.
+    """A `Trend` as the mean, and one Gaussian process on its residuals, shared by all outputs.
 
     The first outputs should be the ones that matter most; the kernel is tuned on them.
 
@@ -84,7 +96,7 @@ class TrendedProcess:
     """
 
     def __init__(self, points: Floats, values: Floats, generator: np.random.Generator) -> None:
-        self._terms = Quadratic(points)
+        self._terms = Trend(points)
         design, standard = self._terms(points), self._terms.standardise(points)
         precision = design.T @ design + np.eye(design.shape[1]) / _TREND_VARIANCE
         self._leverage = linalg.inv(linalg.cholesky(precision))
