@@ -95,14 +95,16 @@ class MixtureFit:
         return table.sort_values("weight", ascending=False).set_axis(pd.RangeIndex(1, len(modes) + 1, name="mode"))
 
     def to_arviz(self) -> Any:
-        """Return an `xarray.DataTree` for ArviZ, with ``posterior`` and ``sample_stats``."""
+        """Return ``posterior`` and ``sample_stats`` for ArviZ: a DataTree, or InferenceData before its version 1."""
+        import arviz
         import xarray
 
         shape, dims = self.arrays["mode"].shape, ("chain", "draw")
         coords = {dim: np.arange(size) for dim, size in zip(dims, shape, strict=True)}
         drawn = {name: (dims, values.to_numpy().reshape(shape)) for name, values in self.samples.items()}
         groups = {"posterior": drawn, "sample_stats": {"diverging": (dims, self.arrays["diverging"])}}
-        return xarray.DataTree.from_dict({name: xarray.Dataset(found, coords) for name, found in groups.items()})
+        tree = xarray.DataTree.from_dict({name: xarray.Dataset(found, coords) for name, found in groups.items()})
+        return arviz.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
 
     @functools.cached_property
     def fraction_samples(self) -> pd.DataFrame:

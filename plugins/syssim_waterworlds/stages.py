@@ -153,6 +153,7 @@ class MixtureMasses(Stage):
 
     name = "masses"
     writes = ("planet.mixture", "planet.mass")
+    ranges: Mapping[str, tuple[float, float]] = {"planet.mass": MASS_RANGE}
 
     def __init__(self, mixtures: Sequence[Mixture]) -> None:
         self.mixtures = check_mixtures(mixtures)
@@ -173,6 +174,7 @@ class MixturePeriods(Stage):
     name = "periods"
     reads = ("planet.mixture",)
     writes = ("planet.period",)
+    ranges: Mapping[str, tuple[float, float]] = {"planet.period": PERIOD_RANGE}
 
     def __init__(self, mixtures: Sequence[Mixture]) -> None:
         self.mixtures = check_mixtures(mixtures)
@@ -207,6 +209,7 @@ class MixtureRadii(Stage):
 
     name = "radii"
     writes = ("planet.radius", "planet.subpopulation")
+    ranges: Mapping[str, tuple[float, float]] = {"planet.radius": RADIUS_RANGE}
     labels: Mapping[str, tuple[str, ...]] = {"subpopulation": SUBPOPULATIONS}
 
     def __init__(
