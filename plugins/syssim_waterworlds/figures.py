@@ -69,8 +69,8 @@ def plot_mass_radius(fit: MixtureFit) -> Figure:
     figure, planets, real = new_figure(8.5, 4.8), fit.predictive(20), fit.sample.planets
     axes = figure.subplots()
     _scatter(axes, planets.sample(frac=1, random_state=0), "mass")
-    measured, style = real[real["mass"] > real["mass_err"]], {"color": "black", "markersize": 3, "linewidth": 0.6}
-    weak = real[real["mass"] <= real["mass_err"]]
+    style: dict[str, Any] = {"color": "black", "markersize": 3, "linewidth": 0.6}
+    measured, weak = real[real["mass"] > real["mass_err"]], real[real["mass"] <= real["mass_err"]]
     if len(measured):
         errors = measured["radius_err"], measured["mass_err"]
         axes.errorbar(measured["mass"], measured["radius"], *errors, fmt="o", label="measured", **style)
@@ -120,7 +120,8 @@ def plot_ternary(fit: MixtureFit, by: str = "composition") -> Figure:
             axes.plot(*ends.T, color="lightgrey" if level else "black", linewidth=0.7, zorder=0)
         axes.text(own[0], own[1] + (0.04 if own[1] else -0.06), f"100% {name}", ha="center")
     radius = fit.sample.planets["radius"]
-    points = axes.scatter(*(shares.to_numpy() @ corners).T, c=radius, s=9, norm="log", vmin=0.8, vmax=5, linewidths=0)
+    across, up = (shares.to_numpy() @ corners).T
+    points = axes.scatter(across, up, c=radius, s=9, norm="log", vmin=0.8, vmax=5, linewidths=0)
     bar = figure.colorbar(points, label=_AXES["radius"][0], shrink=0.7, extend="both", ticks=range(1, 6), format="%g")
     bar.minorticks_off()
     axes.set(aspect="equal", xlim=(-0.15, 1.15), ylim=(-0.08, 0.98))

@@ -91,7 +91,8 @@ def lay_out(sample: Sample, flux: str = "period") -> Data:
     period, radius, radius_error, mass, mass_error = (
         planets[name].to_numpy(copy=True) for name in ("period", "radius", "radius_err", "mass", "mass_err")
     )
-    nodes = np.geomspace(*completeness.period[[0, -1]].clip(*PERIOD_RANGE), PERIOD_NODES)
+    shortest, longest = completeness.period[[0, -1]].clip(*PERIOD_RANGE)
+    nodes = np.geomspace(shortest, longest, PERIOD_NODES)
     smallest, largest = np.log(completeness.radius[[0, -1]])
     covered = (np.minimum(LOG_RADII - smallest, largest - LOG_RADII) / CELL_WIDTH + 0.5).clip(0, 1)
     measured = project_errors(radius, radius_error, LOG_RADII, *RADIUS_RANGE) / CELL_WIDTH

@@ -48,7 +48,7 @@ class Mode:
     sampled: bool = False
 
     @functools.cached_property
-    def root(self) -> Floats:
+    def root(self) -> np.ndarray:
         """The Cholesky factor of the covariance."""
         return np.linalg.cholesky(self.covariance)
 
@@ -89,7 +89,7 @@ def unpack_modes(arrays: dict[str, np.ndarray]) -> list[Mode]:
 def shapes_of(modes: Sequence[Mode]) -> Shapes:
     """Return what the kernels need to share the density out among modes."""
     heights = [mode.log_mass - np.log(mode.root.diagonal()).sum() for mode in modes]
-    whiteners = np.linalg.inv([mode.root for mode in modes])
+    whiteners: np.ndarray = np.linalg.inv([mode.root for mode in modes])
     return Shapes(np.array([mode.centre for mode in modes]), whiteners, np.array(heights))
 
 
@@ -115,14 +115,14 @@ def merge(modes: Iterable[Mode]) -> list[Mode]:
     return sorted(kept, key=lambda mode: -mode.log_mass)
 
 
-def laplace(posterior: Posterior, peak: Floats, height: float, paper: bool = False) -> Mode:
+def laplace(posterior: Posterior, peak: Floats, height: float) -> Mode:
     """Return the normal approximation at a point, nowhere much wider than the prior."""
     width, steps = posterior.parameters.width, _HESSIAN_STEP * np.eye(len(peak))
     hessian = np.array([posterior(peak - step)[1] - posterior(peak + step)[1] for step in steps]) / (2 * _HESSIAN_STEP)
     curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2 * np.outer(width, width))
     root = width[:, None] * axes / np.sqrt(np.maximum(np.abs(curvatures), 0.7))
     log_mass = height + np.linalg.slogdet(root)[1] + len(peak) / 2 * math.log(math.tau)
-    return Mode(peak, height, peak, root @ root.T, float(log_mass), paper)
+    return Mode(peak, height, peak, root @ root.T, float(log_mass))
 
 
 def climb(posterior: Posterior, root: Floats, start: Floats) -> tuple[Floats, float]:
@@ -157,7 +157,7 @@ def find_modes(posterior: Posterior, seed: Any, starts: int, mapper: Mapper = ma
     best = max(height for _, height in maxima)
     if not math.isfinite(best):
         raise SyssimError(f"Model {posterior.model.name} has no finite density for this sample.")
-    modes = [laplace(posterior, *maxima[0], paper=True)]
+    modes = [dataclasses.replace(laplace(posterior, *maxima[0]), paper=True)]
     for peak, height in sorted(maxima[1:], key=lambda maximum: -maximum[1]):
         known = any(np.linalg.norm(np.linalg.solve(mode.root, peak - mode.peak)) < 1 for mode in modes)
         if height > best - 30 and not known:

@@ -58,7 +58,7 @@ class Parameters:
         mean, width = np.array([prior for _, *prior in table]).T
         free = set(model.parameter_names) - {model.mixtures[0].parameter("Q")}
         slot = np.array([position for position, name in enumerate(self._names) if name in free])
-        low = {"C": 1.0, "gamma0": 0.0} | FIXED_LOW_MASS[model.low_mass]
+        low = FIXED_LOW_MASS["rock"] | FIXED_LOW_MASS[model.low_mass]
         fixed = mean.copy()
         if "sigma0" in low:
             fixed[slots.SIGMA] = math.log(low["sigma0"])
@@ -103,7 +103,7 @@ class Parameters:
             if name not in given:
                 raise unknown_name("parameter", name, given)
             given[name] = check_number(f"Parameter {name!r}", value, -math.inf, math.inf)
-        forward_model(self.model, **given)  # It refuses values outside their ranges.
+        forward_model(self.model).with_values(**given)  # It refuses values outside their ranges.
         full = self.priors.fixed.copy()
         for position, name in enumerate(self._names):
             if name in given:

@@ -48,12 +48,14 @@ class Posterior:
     def without(self, held_out: Flags) -> Self:
         """Return the posterior without some planets, and with the number of stars scaled to match."""
         other = copy.copy(self)
-        other.data = self.data._replace(count=1.0 - held_out, stars=self.data.stars * float(1 - held_out.mean()))
+        other.data = self.data._replace(
+            included=(~held_out).astype(float), stars=self.data.stars * float(1 - held_out.mean())
+        )
         return other
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         """Return ln density, up to a constant, and its gradient."""
-        gradient, pointwise = np.empty(len(self)), np.empty(len(self.data.count))
+        gradient, pointwise = np.empty(len(self)), np.empty(len(self.data.included))
         point = np.array(point, float).reshape(len(self))
         return posterior.log_posterior(point, *self.arguments, gradient, pointwise)[0], gradient
 
@@ -68,6 +70,6 @@ class Posterior:
     def likelihood(self, values: Mapping[str, float] | None = None) -> Likelihood:
         """Return the likelihood at the paper's parameters; those not given take the model's defaults."""
         (full,) = self.parameters.expand(self.parameters.point(values)[None])
-        pointwise = np.full(len(self.data.count), -np.inf)
+        pointwise = np.full(len(self.data.included), -np.inf)
         total, expected = likelihood.log_likelihood(full, self.parameters.structure, self.data, np.empty(0), pointwise)
         return Likelihood(total, expected, pointwise)

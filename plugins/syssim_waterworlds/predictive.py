@@ -11,7 +11,7 @@ from syssim.population import Batch
 from syssim.storage import choose_seed
 from syssim_waterworlds.completeness import Completeness
 from syssim_waterworlds.forward import forward_model
-from syssim_waterworlds.kernels.relations import MASS_RANGE, RADIUS_RANGE
+from syssim_waterworlds.kernels.relations import RADIUS_RANGE
 from syssim_waterworlds.mixtures import ModelLike, find_model
 from syssim_waterworlds.posterior import Posterior
 from syssim_waterworlds.recipes import load_sample
@@ -29,7 +29,7 @@ def draw_planets(model: ModelLike, values: pd.DataFrame, planets: int, seed: int
     held = {name: values[name].to_numpy().clip(ranges[name].low, ranges[name].high) for name in values}
     population = population.with_values(**held)
     rows = np.repeat(np.arange(len(values)), planets)
-    batch = Batch(population, {}.__getitem__, seed, np.arange(len(rows)), rows)
+    batch = Batch(population, dict[str, Floats]().__getitem__, seed, np.arange(len(rows)), rows)
     batch.add_clusters(1)
     batch.add_planets(1)
     for name in ("masses", "periods", "radii"):
@@ -88,8 +88,9 @@ def simulate_sample(
     masses = check_integer("masses", count * real["mass"].count() // len(like) if masses is None else masses, 0, count)
     error = None if error is None else check_number("error", error, 1e-4, 1)
     factors = [check_number("sharpening", factor, 0.1, 1000) for factor in sharpening]
-    truth = dict(forward_model(model, **dict({} if values is None else values)).values)
-    generator, found = np.random.default_rng(seed), []
+    truth = dict(forward_model(model).with_values(**({} if values is None else values)).values)
+    generator = np.random.default_rng(seed)
+    found: list[pd.DataFrame] = []
     while sum(map(len, found)) < count:
         if len(found) * _ROUND >= MAX_DRAWN:
             raise InputError(f"Fewer than {count:,} of {MAX_DRAWN:,} planets were detected; ask for fewer.")
@@ -99,7 +100,7 @@ def simulate_sample(
     table = pd.concat(found, ignore_index=True).drop(columns="draw")[:count]
     table = table.assign(true_mass=table["mass"], true_radius=table["radius"], mass_err=np.nan, radius_err=np.nan)
     covered = completeness.radius[[0, -1]].clip(*RADIUS_RANGE)
-    measurements = (("radius", count, covered), ("mass", masses, (-np.inf, 2 * MASS_RANGE[1])))
+    measurements = (("radius", count, covered), ("mass", masses, np.array([-np.inf, np.inf])))
     for (name, number, extent), factor in zip(measurements, factors, strict=True):
         chosen = table.sample(number, random_state=generator)
         table[name] = np.nan

@@ -133,7 +133,7 @@ class MixtureFit:
 
     def membership(self, by: str = "subpopulation") -> pd.DataFrame:
         """Return each planet's chance of each ``subpopulation``, ``formation`` or ``composition``."""
-        classes = {
+        classes: dict[str, Any] = {
             "subpopulation": {name: (name,) for name in SUBPOPULATIONS},
             "formation": products.FORMATIONS,
             "composition": products.COMPOSITIONS,

@@ -1,5 +1,6 @@
 """Stages that give planets a mixture, a mass, a period and a radius, and the parts that they are made of."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -86,16 +87,16 @@ def choose_mixtures(batch: Batch, mixtures: Sequence[Mixture], per: str, stream:
     chosen = np.zeros(batch.count(per), np.int64)
     if len(mixtures) > 1:
         weights = [batch.parameter(mixture.parameter("Q"), per) for mixture in mixtures]
-        draw, passed = batch.uniform(per, stream) * sum(weights), 0.0
-        for weight in weights[:-1]:
-            passed = passed + weight  # type: ignore[assignment]
-            chosen += draw > passed
+        *edges, total = itertools.accumulate(weights)
+        draw = batch.uniform(per, stream) * total
+        for edge in edges:
+            chosen += draw > edge
     return chosen
 
 
 def mixture_values(batch: Batch, mixtures: Sequence[Mixture], symbol: str, chosen: Indices, per: str) -> Floats:
     """Return a parameter such as ``muM`` for each row of a level, from the mixture `chosen` for that row."""
-    values = [batch.parameter(mixture.parameter(symbol), per) for mixture in mixtures]
+    values: Any = [batch.parameter(mixture.parameter(symbol), per) for mixture in mixtures]
     if any(isinstance(value, np.ndarray) for value in values):
         return np.choose(chosen, values)
     return np.array(values).take(chosen)
@@ -103,7 +104,8 @@ def mixture_values(batch: Batch, mixtures: Sequence[Mixture], symbol: str, chose
 
 def draw_masses(batch: Batch, mixtures: Sequence[Mixture], chosen: Indices, per: str, stream: str = "mass") -> Floats:
     """Draw one mass per row, in Earth masses, from the truncated log-normal of its `chosen` mixture."""
-    centre, width = ([batch.parameter(m.parameter(symbol), per) for m in mixtures] for symbol in ("muM", "sigmaM"))
+    centre: Any = [batch.parameter(mixture.parameter("muM"), per) for mixture in mixtures]
+    width: Any = [batch.parameter(mixture.parameter("sigmaM"), per) for mixture in mixtures]
     if any(isinstance(value, np.ndarray) for value in centre + width):
         law = np.arange(len(chosen)), np.choose(chosen, centre), np.choose(chosen, width)
     else:

@@ -59,7 +59,7 @@ class Structure(NamedTuple):
 
 
 class Data(NamedTuple):
-    """A sample on the grids. A planet with a `count` of 0 is held out."""
+    """A sample on the grids. `included` is 1 for each planet, or 0 if it is held out."""
 
     log_mass: Floats
     mass_weights: Floats
@@ -68,7 +68,7 @@ class Data(NamedTuple):
     weighed: Weighed
     log_period: Floats
     period_nodes: Floats
-    count: Floats
+    included: Floats
     stars: float
 
 
@@ -198,7 +198,7 @@ def log_likelihood(
     if not LOG_LIGHTEST < values[BREAK] < values[BREAK + 1] < LOG_HEAVIEST:
         return -math.inf, math.nan
     x, rows, weighed = data.log_mass, data.rows, data.weighed
-    planets, components = len(data.count), len(model.owner)
+    planets, components = len(data.included), len(model.owner)
     law = law_of(values, model)
     mean, scatter, bearable = gas_nodes(law, model.low_mass == ROCK, exp(values[ALPHA]), x)
     gas = radius_table(mean, scatter)
@@ -227,13 +227,13 @@ def log_likelihood(
             density[k] += height[k] * factor[k]
     for k in range(planets):
         pointwise[k] = values[RATE] + log(max(density[k], LEAST_DENSITY))
-    counted = data.count.sum()
-    total = np.dot(pointwise, data.count) + counted * math.log(data.stars) - expected
+    counted = data.included.sum()
+    total = np.dot(pointwise, data.included) + counted * math.log(data.stars) - expected
     if not len(gradient):
         return total, expected
 
     for k in range(planets):
-        density[k] = data.count[k] * (density[k] > LEAST_DENSITY) / max(density[k], LEAST_DENSITY)
+        density[k] = data.included[k] * (density[k] > LEAST_DENSITY) / max(density[k], LEAST_DENSITY)
     gradient[RATE] += counted - expected
     by_node, by_share = np.zeros((4, len(x))), np.zeros((components, 3))
     for c in range(components):

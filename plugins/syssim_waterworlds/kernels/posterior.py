@@ -111,7 +111,7 @@ def whitened_density(
     point, gradient = np.dot(root, white), np.empty(len(white))
     for n in range(len(point)):
         point[n] += centre[n]
-    total = log_posterior(point, priors, model, data, gradient, np.empty(len(data.count)))[0]
+    total = log_posterior(point, priors, model, data, gradient, np.empty(len(data.included)))[0]
     total += log_share(point, shapes, mode, gradient)
     np.dot(gradient, root, out)
     return total
@@ -121,7 +121,7 @@ def whitened_density(
 def evaluate_points(points: Floats, priors: Priors, model: Structure, data: Data) -> tuple[Floats, Floats, Floats]:
     """Return ln posterior, the expected count and every planet's ln L_k at each row of `points`."""
     totals, expected = np.empty(len(points)), np.empty(len(points))
-    pointwise = np.full((len(points), len(data.count)), -math.inf)
+    pointwise = np.full((len(points), len(data.included)), -math.inf)
     for n in range(len(points)):
         totals[n], expected[n] = log_posterior(points[n], priors, model, data, np.empty(0), pointwise[n])
     return totals, expected, pointwise
