@@ -43,6 +43,8 @@ def plot_distribution(distribution: "Distribution") -> Figure:
     for (label, value), color, style in zip(marks.items(), ("k", COLORS[1], COLORS[2]), ("-", "--", ":"), strict=True):
         if np.isfinite(value):
             top.axvline(value, color=color, linestyle=style, label=f"{label}: {value:.4g}")
+    if np.isfinite(distribution.minimum_mass):  # The density is endless there.
+        top.set_ylim(0, 1.5 * heights[densities.edges[:-1] > 0.01].max())
     donors = distribution.neighbours.head(_SHOWN_DONORS)
     places = -np.arange(len(donors))
     bottom.scatter(donors["lends"], places, color=COLORS[0], label="Lent to this planet")
@@ -156,18 +158,19 @@ def plot_pairs(table: Any = None) -> Figure:
         frame[name] /= np.log(10) if entry.logarithmic else 1
         labels.append("log₁₀ " * entry.logarithmic + entry.label.replace(" (", "\n("))
     size = len(labels)
+    bins = {name: np.histogram_bin_edges(frame[name].dropna(), 30) for name in frame}
+    limits = {name: (2 * edges[0] - edges[1], 2 * edges[-1] - edges[-2]) for name, edges in bins.items()}
     figure = new_figure(12, 12, layout=None)
-    grid = figure.add_gridspec(size, size, left=0.08, bottom=0.07, right=0.99, top=0.99, wspace=0.06, hspace=0.06)
+    grid = figure.add_gridspec(size, size, left=0.08, bottom=0.07, right=0.99, top=0.99, wspace=0.14, hspace=0.1)
     kinds = ((frame[~weighed], COLORS[3], "No mass"), (frame[weighed], COLORS[0], "Measured mass"))
     for row, column in np.transpose(np.tril_indices(size)).tolist():
         axes, across, up = figure.add_subplot(grid[row, column]), frame.columns[column], frame.columns[row]
-        bins = np.histogram_bin_edges(frame[across].dropna(), 30)
         for some, color, label in kinds:
             if row == column:
-                axes.stairs(np.histogram(some[across].dropna(), bins)[0], bins, color=color, label=label)
+                axes.stairs(*np.histogram(some[across].dropna(), bins[across]), color=color, label=label)
             else:
                 axes.plot(some[across], some[up], ".", color=color, markersize=1.5, alpha=0.5)
-        axes.set_xlim(bins[0] - (bins[1] - bins[0]), bins[-1] + (bins[1] - bins[0]))
+        axes.set(xlim=limits[across], ylim=(0, None) if row == column else limits[up])
         axes.locator_params(nbins=4)
         axes.set_xlabel(labels[column]) if row == size - 1 else axes.set_xticks([])
         axes.set_ylabel(labels[row] if row else "Planets") if column == 0 else axes.set_yticks([])
@@ -189,6 +192,7 @@ def plot_population(population: "SyntheticPopulation") -> Figure:
             style = {"color": COLORS[number - 1], "marker": _MARKERS[number - 1], "linewidths": 0, "alpha": 0.7}
             axes.scatter(members[across], members[up], 6, label=label, **style)
     panels[0].set(xlabel=PROPERTIES[PERIOD].label, ylabel=PROPERTIES[RADIUS].label)
+    panels[0].set_xlim(planets["period"].min() / 2, planets["period"].quantile(0.998) * 2)
     _log_axes(panels[0])
     for axes in panels[1:]:
         axes.set(xlabel="t-SNE 1 (no unit)", ylabel="t-SNE 2 (no unit)", xticks=[], yticks=[])

@@ -17,6 +17,7 @@ from syssim.storage import RunFolder, read_manifest
 from syssim.tables import write_table
 from syssim_imputation.answers import Findings
 from syssim_imputation.distribution import LEVELS
+from syssim_imputation.inclination import NODES
 from syssim_imputation.methods.base import Imputer, Query
 from syssim_imputation.methods.choosing import describe, imputer
 from syssim_imputation.planets import Planets, group_numbers, name_keys
@@ -25,7 +26,7 @@ from syssim_imputation.training import training_table
 
 KIND = "imputation-scores"
 PROTOCOLS = ("grouped", "ungrouped", "leave-one-out", "holdout", "later")
-REGIMES = ("transit", "radial-velocity")
+REGIMES = ("transit", "radial-velocity", "radial-velocity-paper")
 _SMALL_RADIUS = 4
 _LEAST_DENSITY = 1e-6
 
@@ -92,7 +93,7 @@ def _summarise(found: pd.DataFrame) -> dict[str, float]:
         "planets": found["row"].nunique(),
         "epsilon": np.sqrt(squares.groupby(found["repeat"]).mean()).mean(),
         "epsilon_averaged": np.sqrt(np.mean(np.log(averaged["true"] / averaged["estimate"]) ** 2))
-        if len(averaged) < len(found)
+        if found["regime"].iloc[0] == "radial-velocity-paper"
         else np.nan,
         "cover_68": 100 * bounded["true"].between(bounded["q16"], bounded["q84"]).mean(),
         "cover_95": 100 * bounded["true"].between(bounded["q025"], bounded["q975"]).mean(),
@@ -118,9 +119,11 @@ class _Trial:
     """Runs one fold. `truths` is `training` itself, except for later masses."""
 
     protocol: str
+    regime: str
     training: Planets
     truths: Planets
     sines: NDArray | None
+    """Inclinations × planets, in a radial-velocity regime."""
 
     def _learn(self, method: Imputer, rows: NDArray, hidden: list[int]) -> tuple[Imputer, NDArray]:
         """Return the fitted method, and the test planets' rows in the table that it saw."""
@@ -139,18 +142,19 @@ class _Trial:
         hidden = [MASS] if self.sines is None else [MASS, RADIUS]
         method, own = self._learn(method, rows, hidden)
         frames = []
-        for planets in self._queries(self.truths[rows], hidden):
+        for planets in self._queries(rows, hidden):
             query = Query(planets, own, method.training_)
             frames += [self._predict(method, query, rows, column) for column in hidden]
         return pd.concat(frames).assign(method=label, repeat=repeat)
 
-    def _queries(self, truths: Planets, hidden: list[int]) -> Iterator[Planets]:
+    def _queries(self, rows: NDArray, hidden: list[int]) -> Iterator[Planets]:
+        truths = self.truths[rows]
         blind = truths.hide(hidden)
         if self.sines is None:
             yield blind
         else:
             for sine in self.sines:
-                yield dataclasses.replace(blind, minimum_mass=truths.values[:, MASS] * sine)
+                yield dataclasses.replace(blind, minimum_mass=truths.values[:, MASS] * sine[rows])
 
     def _predict(self, method: Imputer, query: Query, rows: NDArray, column: int) -> pd.DataFrame:
         found, truths = Findings(method, query, np.arange(len(rows)), column), self.truths
@@ -158,11 +162,24 @@ class _Trial:
         for places, densities in found.pieces:
             density = densities.density(truths.working[rows[places], column, None])[:, 0]
             log_density[places] = np.log(np.maximum(density, _LEAST_DENSITY))
+            if self.regime == "radial-velocity-paper" and column == MASS:  # The paper takes arithmetic means.
+                found.mean[places] = densities.origin + np.log(densities.cells @ np.exp(NODES))
         columns = {"property": NAMES[column], "row": rows, "name": truths.names[rows]}
         columns |= {"radius": truths.values[rows, RADIUS], "minimum_mass": query.planets.minimum_mass}
         columns |= {"true": truths.values[rows, column], "estimate": np.exp(found.mean)}
         columns |= dict(zip(LEVELS, np.exp(found.quantiles).T, strict=True))
         return pd.DataFrame(columns | {"log_density": log_density})
+
+
+def _sines(regime: str, count: int, planets: int, seed: int) -> NDArray | None:
+    """Return sin i for inclinations × planets."""
+    if regime == "transit":
+        return None
+    if regime == "radial-velocity-paper":  # One sample for all planets, from NumPy's legacy generator.
+        cosines = np.random.RandomState(666).uniform(size=(count, 1)).repeat(planets, axis=1)
+    else:
+        cosines = (np.arange(count)[:, None] + np.random.default_rng(seed).random(planets)) / count
+    return np.sqrt(1 - cosines**2)
 
 
 def _listed(planets: Planets, names: Any) -> NDArray:
@@ -184,7 +201,7 @@ def score(
     regime: str = "transit",
     folds: int = 10,
     repeats: int = 1,
-    inclinations: int = 100,
+    inclinations: int | None = None,
     test_planets: Any = None,
     later: Any = None,
     seed: int | None = None,
@@ -204,7 +221,7 @@ def score(
         the `test_planets` together. ``later``: predict the masses that the table `later` has and `train` lacks.
     regime
         ``transit`` hides the mass. ``radial-velocity`` hides the radius too, and gives a minimum mass at
-        each of a number of `inclinations`.
+        each of 10 `inclinations`, spread evenly in cos i. ``radial-velocity-paper`` uses the paper's 100.
     test_planets
         Names, or a file with one on each line. They also get scores of their own.
     out
@@ -218,8 +235,8 @@ def score(
     if protocol == "holdout" and test_planets is None:
         raise InputError("The protocol 'holdout' needs the names of the test planets.")
     folds, repeats = check_integer("folds", folds, 2, 1000), check_integer("repeats", repeats, 1, 100)
-    # The paper's inclinations come from NumPy's legacy generator.
-    cosines = np.random.RandomState(666).uniform(size=check_integer("inclinations", inclinations, 1, 1000))
+    usual = 100 if regime == "radial-velocity-paper" else 10
+    inclinations = check_integer("inclinations", usual if inclinations is None else inclinations, 1, 1000)
     given = [methods] if isinstance(methods, str | Imputer) else list(methods)
     chosen = {method if isinstance(method, str) else describe(method): imputer(method) for method in given}
     training = training_table(train)
@@ -233,7 +250,6 @@ def score(
         tested &= (earlier < 0) | ~training.known[earlier, MASS]
     if not chosen or not tested.any():
         raise InputError(f"There is nothing to score: {len(chosen)} methods, and {tested.sum()} planets to test.")
-    trial = _Trial(protocol, training, truths, None if regime == "transit" else np.sqrt(1 - cosines**2))
     settings: dict[str, Any] = {
         "methods": [describe(method) for method in chosen.values()],
         "protocol": protocol,
@@ -249,6 +265,7 @@ def score(
     with RunFolder(out, KIND, settings, seed) as run, Workers(None, threads) as workers:
         if run.path and run.results:
             return load_scores(run.path)
+        trial = _Trial(protocol, regime, training, truths, _sines(regime, inclinations, len(truths), run.seed))
         tasks = [
             (label, method, repeat, rows)
             for label, method in chosen.items()
@@ -263,6 +280,7 @@ def score(
                 frames.append(frame)
                 advance()
         predictions = pd.concat(frames, ignore_index=True)
+        predictions["regime"] = regime
         predictions["listed"] = listed[predictions["row"]]
         scores = Scores(predictions, f"Protocol {protocol}, {regime} regime, seed {run.seed}, on {training.origin}.")
         if run.path:

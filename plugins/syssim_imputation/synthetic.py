@@ -148,5 +148,5 @@ def _embed(scaled: NDArray, perplexity: float, threads: int) -> NDArray:
 
 def load_population(folder: Path) -> SyntheticPopulation:
     """Open a folder that `synthesize` wrote."""
-    planets = pd.read_csv(folder / "planets.csv", float_precision="round_trip")
+    planets = pd.read_csv(folder / "planets.csv")
     return SyntheticPopulation(planets, read_manifest(folder)["results"]["description"])

@@ -51,7 +51,7 @@ def training_table(source: Any = None, *, units: str | None = None) -> Planets:
     """
     if source is None:
         return _shipped()
-    if isinstance(source, Planets):
+    if isinstance(source, Planets) and 0 < len(source) <= MAX_TRAINING_PLANETS:
         return source
     table = open_table(source, "The training table")
     planets = clean(table, units)

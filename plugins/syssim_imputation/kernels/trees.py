@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from syssim.kernels import device, kernel
 
 NODE = np.dtype(
-    [("feature", "i2"), ("missing_left", "i2"), ("threshold", "f4"), ("left", "i4"), ("start", "i4"), ("stop", "i4")]
+    [("feature", "i2"), ("missing_left", "i2"), ("threshold", "f4"), ("left", "i4"), ("start", "u2"), ("stop", "u2")]
 )
 """A node holds ``rows[start:stop]``. Its children are `left` and the next; a leaf has ``left == 0``."""
 
@@ -72,7 +72,7 @@ def grow_trees(
         while position < used:
             node = nodes[tree, position]
             position += 1
-            start, stop, best = node["start"], node["stop"], -1.0
+            start, stop, best = np.int64(node["start"]), np.int64(node["stop"]), -1.0
             if stop - start < 2 * leaf:
                 continue
             for feature in range(len(columns)):

@@ -27,9 +27,10 @@ class Forest:
         parts = generator.permuted(np.tile(np.arange(hosts.max() + 1) % _PARTS, (rounds, 1)), axis=1)[:, hosts]
         self._in_bag = np.ascontiguousarray(np.concatenate([parts != part for part in range(_PARTS)]))
         self._nodes = np.zeros((len(self._in_bag), 2 * len(target) // leaf + 1), NODE)
-        self._members = np.zeros(self._in_bag.shape, np.int32)
+        self._members = np.zeros(self._in_bag.shape, np.uint16)  # Training tables are limited to fewer rows.
         columns = np.ascontiguousarray(features.T, np.float32)
         grow_trees(columns, np.array(target), self._in_bag, leaf, generator, self._nodes, self._members)
+        self._nodes = self._nodes[:, : self._nodes["left"].max() + 2].copy()
 
     def weights(self, features: NDArray, own: NDArray) -> NDArray:
         """Return queries × donors, each row summing to 1. `own` is the donor that each query is, or -1."""

@@ -1,0 +1,101 @@
+import pandas as pd
+import pytest
+
+import syssim
+import syssim_imputation as si
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, few):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.csv").write_text("name,radius_earth,period,msini_earth\n=1+1,2,10,\n<b>$x^,,300,80\nC,-3,4,\n")
+    few.to_frame().to_csv("few.csv", index=False)
+    return tmp_path
+
+
+def test_a_table(command, folder):
+    status, printed = command("impute", "mine.csv", "--out", "out.csv", "--plot", "out.png")
+    assert status == 0
+    assert "line 4: radius_earth is '-3.0'" in printed
+    table = pd.read_csv("out.csv")
+    assert table["name"].tolist() == ["'=1+1", "<b>$x^", "C"]
+    assert table.columns[4:9].tolist() == ["mass_estimate", "mass_q025", "mass_q16", "mass_q84", "mass_q975"]
+    assert table.loc[0, "mass_estimate"] == pytest.approx(si.impute_planet(radius=2, period=10)[0].estimate, rel=1e-5)
+    assert table["radius_source"].fillna("").tolist() == ["measured", "minimum mass", ""]
+    assert set(table["imputation_table"]) == {"NASA Exoplanet Archive (2019-05-31)"}
+    assert (folder / "out.png").stat().st_size > 10_000
+    assert "exists already" in command("impute", "mine.csv", "--out", "out.csv")[1]
+    assert "already; give the table without results" in command("impute", "out.csv", "--out", "again.csv")[1]
+    assert command("impute", "mine.csv", "--out", "out.csv", "--overwrite", "--method", "kNN×KDE")[0] == 0
+
+
+def test_one_planet(command, folder):
+    status, printed = command("impute", "--radius", 2, "--period", 10, "--name", "$x^", "--plot", "one.png")
+    found = si.impute_planet(radius=2, period=10)[0]
+    assert status == 0
+    assert all(words in printed for words in (f"{found.estimate:.3g}", found.neighbours.index[0], "2019-05-31"))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("impute", "Give a table"),
+        ("impute --radius -1", "'-1.0' but must be a number from 0.01 to 200 Earth radii"),
+        ("impute --radius nan", "nothing is known"),
+        ("impute --radius 2 --eccentricity 1.2", "eccentricity is '1.2'"),
+        ("impute --radius 12 --method chen-kipping", "outside 11.3 to 14.6"),
+        ("impute --radius 2 --set trees=0", "trees is 0"),
+        ("impute --radius 2 --plot a.txt", "not a kind of figure"),
+        ("impute mine.csv", "Give --out"),
+        ("impute mine.csv --radius 2 --out a.csv", "not both"),
+        ("impute absent.csv --out a.csv", "cannot be read"),
+        ("impute few.csv --train mine.csv --out a.csv", "has none"),
+        ("imputation score --protocol loo", "Unknown protocol"),
+        ("imputation tune --set colour=1", "Unknown setting"),
+        ("imputation fetch --out a.csv --url archive", "starts with http"),
+    ],
+)
+def test_bad_commands(command, folder, line, words):
+    status, printed = command(*line.split())
+    assert status == 1
+    assert words in printed
+
+
+def test_score(command, folder):
+    line = "imputation score --train few.csv --method knn-kde --method chen-kipping --regime radial-velocity"
+    line += " --inclinations 3 --folds 2 --out scores"
+    assert command(*line.split())[0] == 0
+    stored = pd.read_csv("scores/scores.csv")
+    assert syssim.load("scores").table["epsilon"].to_numpy() == pytest.approx(stored["epsilon"].to_numpy())
+    assert {path.name for path in (folder / "scores").glob("*.png")} == {
+        "pairs.png",
+        "correlations.png",
+        "true_against_imputed.png",
+    }
+    assert "other settings" in command(*line.split(), "--repeats", 2)[1]
+
+
+def test_tuned_settings_reach_impute(command, folder):
+    assert (
+        command(*["imputation", "tune", "--train", "few.csv", "--evaluations", "72", "--seed", "1", "--out", "t.yaml"])[
+            0
+        ]
+        == 0
+    )
+    assert command("impute", "--radius", 2, "--train", "few.csv", "--config", "t.yaml", "--out", "one.csv")[0] == 0
+    expected = si.tune("few.csv", evaluations=72, seed=1).method.predict({"radius_earth": 2})
+    assert pd.read_csv("one.csv")["mass_estimate"].to_numpy() == pytest.approx(expected)
+
+
+def test_population(command, folder):
+    assert command("imputation", "population", "--count", 300, "--mapped", 100, "--seed", 1, "--out", "made")[0] == 0
+    planets = syssim.load("made").planets
+    assert planets["map_x"].notna().sum() == 100
+    pd.testing.assert_frame_equal(planets.iloc[:, :-2], si.synthesize(300, seed=1).planets, check_exact=True)
+
+
+def test_names_stay_text_in_notebooks():
+    result = si.impute_planet(radius=2, name="<script>")
+    for shown in (result, result[0], si.read_planets({"name": "<script>", "period": 3})):
+        assert "&lt;script&gt;" in shown._repr_html_()
+        assert "<script>" not in shown._repr_html_()
