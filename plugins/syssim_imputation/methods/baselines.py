@@ -86,6 +86,7 @@ class Mice(MatrixImputer):
     """Regress each property on the others in turn, by Bayesian ridge (van Buuren & Groothuis-Oudshoorn 2011)."""
 
     name: ClassVar[str] = "mice"
+    folds_for_leave_one_out: ClassVar[int | None] = None
 
     def _build(self) -> Any:
         return _iterative(None)
