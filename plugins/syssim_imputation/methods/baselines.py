@@ -24,6 +24,7 @@ class MatrixImputer(Imputer):
 
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # Ten rounds at most is part of the method.
+            warnings.filterwarnings("ignore", ".*enable_iterative_imputer")  # Needed before scikit-learn 1.10.
             return self._build().fit(scaled[:, self.used_])
 
     def _fit(self) -> None:
