@@ -54,7 +54,7 @@ class Settings:
     flux: str = "period"
     chains: int = 4
     draws: int = 600
-    max_draws: int = 20_000
+    max_draws: int = 10_000
     starts: int = 24
 
     def __post_init__(self) -> None:
