@@ -62,6 +62,8 @@ class Registry:
         """Return an offer, building it on first use."""
         with self._lock:
             offers = self._gather(kind)
+            if isinstance(name, str) and name not in offers and name.lower() in offers:
+                name = name.lower()
             if not isinstance(name, str) or name not in offers:
                 raise unknown_name(kind, name, offers)
             if (kind, name) not in self._built:

@@ -16,6 +16,8 @@ def parse_yaml(text: str, source: str) -> Any:
     """Return YAML as mappings, lists and strings, refusing repeated keys, aliases and deep nesting."""
     import yaml
 
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+
     def convert(node: Any) -> Any:
         if isinstance(node, yaml.ScalarNode):
             return node.value.strip()

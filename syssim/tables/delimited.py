@@ -18,6 +18,7 @@ _TITLE_LINES = 50
 _LINE_LENGTH = 100_000
 _NUMBER = r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _COMMA_DECIMAL = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
+_SPACED = r"[-+]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{0,2},\d{3}"
 
 
@@ -40,6 +41,7 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
                     skip_blank_lines=False,
                     skipinitialspace=True,
                     low_memory=False,
+                    dtype_backend="numpy_nullable",  # Or an empty row would round long identifiers to floats.
                     nrows=most_rows,
                 )
             except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
@@ -53,11 +55,13 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
         raise InputError(
             f"{name}, line {spare.index[0]}, has more values than the {len(labels)} columns of its header."
         )
-    for position in frame.select_dtypes(exclude=["number", "bool"]):
+    for position in frame.select_dtypes(exclude=["number", "boolean"]):
         frame[position] = _tidy_text(frame[position])
     if frame.select_dtypes("number").empty:  # The header may be repeated, as where files were joined.
         frame = frame[~frame.astype("string").eq(labels).fillna(False).all(axis="columns")]
     _read_numbers(frame, labels, name)
+    frame = frame.dropna(how="all")
+    frame = frame.astype({position: _plain_type(cells) for position, cells in frame.items()})
     frame.columns = [label or f"Unnamed: {position}" for position, label in enumerate(labels)]
     return Table(frame, name, frame.index, "line", tuple(line.rstrip("\n") for line in lines[:header]))
 
@@ -103,19 +107,32 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
     return number, separator, labels
 
 
+def _plain_type(cells: pd.Series) -> object:
+    """Return the NumPy type that holds a column's values exactly, or else its own."""
+    if cells.dtype.kind not in "iufb" or not hasattr(cells.dtype, "numpy_dtype"):
+        return cells.dtype
+    if not cells.hasnans:
+        return cells.dtype.numpy_dtype
+    exact = cells.dtype.kind == "f" or (cells.dtype.kind != "b" and not (cells.abs() > 2**53).any())
+    return float if exact else cells.dtype
+
+
 def _tidy_text(cells: pd.Series) -> pd.Series:
     """Strip padding, and the apostrophe that `write_table` puts before a formula."""
     text = cells.astype("string").str.strip().str.replace(r"^'(?=[-=+@])", "", regex=True)
-    return text.mask(text.isin(["", "--"]))
+    return text.mask(text.isin(["", "--", "```"]))
 
 
 def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str) -> None:
-    """Convert the text columns that hold only numbers, with decimal commas or true minus signs."""
+    """Convert the numbers in text columns that are mostly numbers, whatever their digits, signs and marks."""
     numeric = {}
     for position in frame.select_dtypes("string"):
-        text = frame[position].dropna().str.replace("−", "-")
-        if text.str.fullmatch(_NUMBER).all():
-            numeric[position] = text
+        text = frame[position].dropna()
+        if text.head(1000).str.contains(r"^[^A-Za-z]*(?:[eE][-+]?\d+)?$").sum() * 2 < len(text.head(1000)):
+            continue
+        text = text.str.normalize("NFKC").str.replace("−", "-")
+        text = text.mask(text.str.fullmatch(_SPACED), text.str.replace(" ", ""))
+        numeric[position] = text[text.str.fullmatch(_NUMBER)]
     decimal_commas = any(
         (text.str.fullmatch(_COMMA_DECIMAL) & ~text.str.fullmatch(_GROUPED)).any() for text in numeric.values()
     )
@@ -126,6 +143,7 @@ def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str) -> None:
                 f"{name}, line {commas.index[0]}, column {labels[position]!r}: the comma in "
                 f"{commas.iloc[0]!r} may mark decimals or thousands. Write numbers without a thousands mark."
             )
-        plain = text.str.replace(",", ".")
-        if plain.str.count(r"\.").le(1).all():
-            frame[position] = plain.astype(object).astype(float)
+        cells = frame[position].copy()
+        cells[text.index] = plain = text.str.replace(",", ".")
+        whole = len(plain) == cells.count() and plain.str.count(r"\.").le(1).all()
+        frame[position] = cells.astype("Float64").astype(float) if whole else cells

@@ -28,7 +28,7 @@ def test_the_main_job(command, tmp_path, kepler):
 def test_yaml_gives_the_same_run_on_a_users_stars(command, tmp_path):
     uniform_stars(4000, note=["=1+1", 5] * 2000).to_csv(tmp_path / "stars.csv", index=False)
     (tmp_path / "run.yaml").write_text(
-        f"Model: clustered\nseed: 3\nformat: csv\nstars: {tmp_path / 'stars.csv'}\nout: {tmp_path / 'run'}\n"
+        f"Model: Clustered\nseed:\xa03\nformat: csv\nstars: {tmp_path / 'stars.csv'}\nout: {tmp_path / 'run'}\n"
         "set:\n  period_scatter: 1e-1\n  planet_rate: 9\n"
         "detection:\n  span: 80\n  efficiency: {shape: 30, scale: 0.3, plateau: 0.9}\n"
     )

@@ -35,6 +35,8 @@ def assert_clean(table):
         "Stars by name, mass and teff\n\n" + CLEAN,
         "# From the archive\n# COLUMN mass: Mass, solar\n#\n" + CLEAN,
         "# " + CLEAN,
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("5800", "5\u202f800").replace("0.5", "０.５"),
         'name mass  teff\n"Alpha b" 1.25  5800\n"Beta c" 0.5 4100\n',
         CLEAN.replace("Beta", "name,mass,teff\nBeta"),
     ],
@@ -80,3 +82,8 @@ def test_any_text_gives_a_table_or_an_input_error(tmp_path_factory, text):
     with contextlib.suppress(InputError):
         table = read(tmp_path_factory.getbasetemp(), text)
         assert len(table.numbers(Column(("mass",)), missing_ok=True)) == len(table.places)
+
+
+def test_long_identifiers_survive_empty_rows(tmp_path):
+    frame = read(tmp_path, "source_id,mass\n2052567847032184449,1\n\n2052567847032184450,\n").frame
+    assert frame.source_id.tolist() == [2052567847032184449, 2052567847032184450]
