@@ -105,7 +105,7 @@ def fit(
     from syssim_waterworlds import fitting
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Model .* did not converge")
+        warnings.filterwarnings("ignore", "Model .* converge")  # The verdict is printed last.
         result = fitting.fit(model, _sample(context), **_shared(context))
     print(repr(result.sample)[1:-1])
     print_table(result.summary(), "Posterior")

@@ -156,7 +156,7 @@ def compare(
             _write(result, run.path)
             run.finish({"best": result.table()["deviance"].idxmin(), "citations": CITATIONS})
     for fit in result.fits.values():
-        if not fit.converged:
+        if fit.doubtful:
             warnings.warn(fit.verdict, SyssimWarning, stacklevel=2)
     return result
 

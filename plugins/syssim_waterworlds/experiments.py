@@ -114,7 +114,7 @@ class Experiment:
             for prefix, table in (("", comparison.table()), ("printed_", comparison.table("printed"))):
                 rejected = " ".join(table.index[table["delta"] > 2 * table["delta_se"]])
                 rows[key] |= {f"{prefix}best": table["delta"].idxmin(), f"{prefix}rejected": rejected}
-            rows[key]["unconverged"] = " ".join(name for name, fit in comparison.fits.items() if not fit.converged)
+            rows[key]["doubtful"] = " ".join(name for name, fit in comparison.fits.items() if fit.doubtful)
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["set", "truth"])
 
     def __repr__(self) -> str:
@@ -183,8 +183,9 @@ def experiment(
         if run.path is not None and run.results is None:
             _write(result, run.path)
             run.finish({"samples": [found.to_record() for found in samples.values()], "citations": CITATIONS})
-    if failures := int((~result.summary()["converged"]).sum()):
-        warnings.warn(f"{failures} fits did not converge; the outcomes name them.", SyssimWarning, stacklevel=2)
+    if failures := sum(fit.doubtful for found in result.comparisons.values() for fit in found.fits.values()):
+        note = f"{failures} fits did not converge, or diverged often; the outcomes name them as doubtful."
+        warnings.warn(note, SyssimWarning, stacklevel=2)
     return result
 
 

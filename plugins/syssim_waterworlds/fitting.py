@@ -77,7 +77,7 @@ def fit(
         if run.path is not None and run.results is None:
             _write(result, run.path)
             run.finish({"converged": result.converged, "verdict": result.verdict, "citations": CITATIONS})
-    if not result.converged:
+    if result.doubtful:
         warnings.warn(result.verdict, SyssimWarning, stacklevel=2)
     return result
 

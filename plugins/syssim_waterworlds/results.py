@@ -61,6 +61,11 @@ class MixtureFit:
         return is_converged(self.arrays["r_hat"], self.arrays["ess"])
 
     @property
+    def doubtful(self) -> bool:
+        """Whether it did not converge, or over 5% of its trajectories diverged."""
+        return not self.converged or bool(self.arrays["diverging"].mean() > 0.05)
+
+    @property
     def verdict(self) -> str:
         """The diagnostics, in a sentence."""
         chains, draws = self.arrays["mode"].shape
@@ -69,7 +74,8 @@ class MixtureFit:
             f"{self.arrays['diverging'].sum():,} divergent among {chains} × {draws:,} draws"
         )
         if self.converged:
-            return f"Model {self.model.name} converged: {figures}."
+            caution = " So many divergences may bias it; they arise when the model can barely explain some planet."
+            return f"Model {self.model.name} converged: {figures}.{caution * self.doubtful}"
         needs = f"It needs R-hat < {MAX_R_HAT} and ESS > {MIN_ESS}; raise max_draws, or fit one mode."
         return f"Model {self.model.name} did not converge: {figures}. {needs}"
 

@@ -1,3 +1,4 @@
+import dataclasses
 import shutil
 
 import numpy as np
@@ -77,6 +78,11 @@ def test_predictions_agree_with_the_fit(recovered):
     (catalog,) = recovered.catalogs(1)
     assert stats.ks_2samp(catalog.planets["radius"], recovered.sample.planets["radius"]).pvalue > 0.001
     assert recovered.forward_model().values["Q_GI"] == pytest.approx(recovered.samples["Q_GI"].median(), abs=0.01)
+
+
+def test_frequent_divergences_are_reported(recovered):
+    rough = dataclasses.replace(recovered, arrays=recovered.arrays | {"diverging": ~recovered.arrays["diverging"]})
+    assert (recovered.doubtful, rough.doubtful, "may bias" in rough.verdict) == (False, True, True)
 
 
 def test_arviz_reads_the_export(recovered):
