@@ -2,8 +2,11 @@
 
 import importlib
 import sys
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
+
+_ARVIZ_LOCK = threading.Lock()
 
 
 def lazy_names(package: str, exports: Mapping[str, Iterable[str]]) -> tuple[Callable[[str], Any], list[str]]:
@@ -29,8 +32,13 @@ def import_with_arviz(name: str) -> Any:
     ArviZ 0.x stamps a daily notice into the user's cache folder, and fails if it cannot. So the
     import gets a scratch cache, and the notice, which is not for our users, is dropped.
     """
-    if "arviz" in sys.modules:
-        return importlib.import_module(name)
+    with _ARVIZ_LOCK:  # The environment and the warning filters belong to all threads.
+        if "arviz" not in sys.modules:
+            _import_arviz()
+    return importlib.import_module(name)
+
+
+def _import_arviz() -> None:
     import tempfile
     import warnings
     from unittest import mock
@@ -42,4 +50,4 @@ def import_with_arviz(name: str) -> Any:
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)
-        return importlib.import_module(name)
+        importlib.import_module("arviz")

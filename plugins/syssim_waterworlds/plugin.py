@@ -10,10 +10,19 @@ from syssim import hookimpl
 
 @hookimpl
 def syssim_models() -> dict[str, Callable[[], Any]]:
+    from syssim_waterworlds.clustered.model import PRESETS, preset
     from syssim_waterworlds.forward import forward_model
     from syssim_waterworlds.mixtures import MODELS
 
-    return {f"waterworlds-{name.lower()}": functools.partial(forward_model, name) for name in MODELS}
+    independent = {f"waterworlds-{name.lower()}": functools.partial(forward_model, name) for name in MODELS}
+    return independent | {registered: functools.partial(preset, name) for name, (registered, _) in PRESETS.items()}
+
+
+@hookimpl
+def syssim_statistics() -> dict[str, Callable[[], Any]]:
+    from syssim_waterworlds.clustered.valley import RADIUS, VALLEY_DEPTH
+
+    return {RADIUS.name: lambda: RADIUS, VALLEY_DEPTH.name: lambda: VALLEY_DEPTH}
 
 
 @hookimpl

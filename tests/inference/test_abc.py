@@ -70,12 +70,12 @@ def test_a_simulator_that_always_fails_is_reported():
 def test_it_goes_on_while_the_rates_disagree_and_says_when_it_must_stop():
     calls = []
 
-    def skewed(point, seed):  # Far from log-normal, and invisible in the features.
+    def drifting(point, seed):  # It changes just before the first check, unseen by the features.
         calls.append(seed)
         features = simulate(point, seed)
-        return features, norm(features) * (1 if seed % 5 else 30)
+        return features, norm(features) * (1 if len(calls) < 3400 else 1.3)
 
-    posterior = solve(Problem(BOX, skewed, norm), DefaultRecipe(simulations=5500, threshold=6), seed=1, threads=1)
+    posterior = solve(Problem(BOX, drifting, norm), DefaultRecipe(simulations=5500, threshold=6), seed=1, threads=1)
     assert DefaultRecipe().planned(2) < len(calls) <= 5500
     assert len(set(calls)) == len(calls)
     assert "ran out of its budget of 5,500" in posterior.warnings[0]

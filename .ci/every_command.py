@@ -1,0 +1,57 @@
+"""Run every command but the downloads, from an installed wheel, with the network off.
+
+One process runs them all, since with no writable cache each process must compile afresh.
+"""
+
+import sys
+import warnings
+from pathlib import Path
+
+import syssim
+from syssim.cli import main
+from syssim.registry import installed
+
+COMMANDS = """
+models
+simulate color-fraction --seed 1 --out first
+simulate max-amd --seed 1 --format syssim --subset teff<4700 --out julia
+simulate clustered-waterworlds --seed 1 --subset teff<4700 --format csv --out mixed
+simulate clustered --seed 1 --set mass_relation=imputed --subset teff<4700
+fit clustered --subset teff<4700 --simulations 300 --seed 1 --out fit
+catalogs fit --number 2 --out drawn
+occurrence fit --period 3:300:3 --radius 1,2,4 --figure map.png
+conditioned max-amd -n 20 --period 8,12 --transits --seed 1
+predict gap_complexity max-amd --catalogs 3 --seed 1
+waterworlds models
+waterworlds fit Z --seed 1 --out z
+waterworlds compare 2 Z --method loo --seed 1 --out compared
+waterworlds experiment Z --catalog kepler --truth Z --seed 1 --out experiment
+impute --radius 2.4 --period 12 --plot planet.png
+impute planets.csv --out masses.csv
+imputation tune --evaluations 72 --seed 1
+imputation score --method knn-kde --protocol leave-one-out --out scores
+imputation population --count 500 --mapped 100 --seed 1 --out synthetic
+"""
+
+
+def refuse_network(event: str, _: object) -> None:
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise RuntimeError(f"A command that should work offline called {event}.")
+
+
+assert Path(sys.prefix) in Path(syssim.__file__).parents, "This must run from the installed wheel."
+sys.addaudithook(refuse_network)
+with warnings.catch_warnings():
+    warnings.simplefilter("error", syssim.SyssimWarning)  # A plugin that fails to load only warns.
+    installed().names("model")
+Path("planets.csv").write_text("name,radius_earth,period\nNew-1 b,1.6,4.2\n")
+for line in COMMANDS.strip().splitlines():
+    try:
+        main(line.split())
+    except SystemExit as ended:
+        if ended.code:
+            sys.exit(f"syssim {line} ended with status {ended.code}")
+for folder in ("first", "julia", "mixed", "fit", "drawn", "z", "compared", "experiment", "scores", "synthetic"):
+    syssim.load(folder)
+syssim.load("z").to_arviz()
+print("Every command ran from the wheel.")

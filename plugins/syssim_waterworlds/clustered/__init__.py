@@ -1,0 +1,13 @@
+"""Clustered systems of rocky, icy and gaseous planets: the clustered architecture with the mixtures' compositions."""
+
+from syssim.lazy import lazy_names
+
+__getattr__, __all__ = lazy_names(
+    __name__,
+    {
+        "model": ["PRESETS", "clustered_model", "preset"],
+        "products": ["compositions", "plot_valley"],
+        "stages": ["ClusterMixtures", "InnerEdge"],
+        "valley": ["valley_depth", "valley_radii"],
+    },
+)

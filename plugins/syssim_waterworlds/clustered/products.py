@@ -1,0 +1,91 @@
+"""What clustered catalogues with compositions show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from syssim.api.results import FitResult, summarise_draws
+from syssim.survey import Catalog, Observed
+from syssim.tables import write_table
+from syssim_waterworlds.clustered.valley import VALLEY_RADIUS, valley_depth, valley_radii
+from syssim_waterworlds.mixtures import EVAPORATED, SUBPOPULATIONS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_GASEOUS, _ROCKY, _ICY = range(3)
+
+
+def _shares(catalog: Catalog) -> dict[str, float]:
+    label = catalog["subpopulation"]
+    composition = np.where(label < EVAPORATED, _GASEOUS, _ROCKY + label % 2)
+    inner, outer = (composition[rows] for rows in catalog.pairs)
+
+    def shares(values: np.ndarray, kinds: int) -> np.ndarray:
+        return np.bincount(values, minlength=kinds) / max(len(values), 1)
+
+    return {
+        **dict(zip(SUBPOPULATIONS, shares(label, len(SUBPOPULATIONS)), strict=True)),
+        "icy fraction": shares(composition, 3)[_ICY],
+        "icy fraction of detections": shares(composition[catalog["detected"]], 3)[_ICY],
+        "neighbours alike": shares(inner == outer, 2)[1],
+        "neighbours alike if shuffled": shares(inner, 3) @ shares(outer, 3),
+    }
+
+
+def compositions(catalogs: Iterable[Catalog]) -> pd.DataFrame:
+    """Return the ``median``, ``plus`` and ``minus``, across catalogues, of shares among all their planets.
+
+    The rows are the six subpopulations; the icy fraction, which counts bare ice only; and the share of
+    adjacent pairs that are both gaseous, both rocky or both icy, beside that of random pairs.
+    """
+    return summarise_draws(pd.DataFrame(map(_shares, catalogs))).rename_axis("share")
+
+
+def plot_valley(simulated: Mapping[str, Sequence[Observed]], real: Observed) -> Figure:
+    """Draw the radii and the valley of several models' catalogues, by name, against real ones."""
+    from syssim.plots import COLORS, log_axis, new_figure
+
+    figure = new_figure(12, 4.2)
+    radii, valley, depths = figure.subplots(1, 3, width_ratios=(3, 3, 2))
+    panels = (
+        (radii, lambda one: one["radius"], np.geomspace(0.5, 10, 33), "Radius (Earth radii)"),
+        (valley, valley_radii, np.geomspace(1, 4, 23), "Radius × (period/10 days)^0.1 (Earth radii)"),
+    )
+    for axes, measure, edges, label in panels:
+        centres = np.sqrt(edges[1:] * edges[:-1])
+        for (name, catalogs), color, style in zip(simulated.items(), COLORS, ("-", "--", "-.", ":") * 2, strict=False):
+            low, middle, high = np.percentile(
+                [np.histogram(measure(c), edges)[0] for c in catalogs], [16, 50, 84], axis=0
+            )
+            axes.plot(centres, middle, style, color=color, label=name)
+            axes.fill_between(centres, low, high, color=color, alpha=0.15, linewidth=0)
+        counts = np.histogram(measure(real), edges)[0]
+        axes.errorbar(
+            centres, counts, np.sqrt(counts), fmt="o", color="black", markersize=3, linewidth=0.8, label="Real"
+        )
+        axes.set(xlabel=label, ylabel="Detections", xlim=edges[[0, -1]], ylim=(0, None))
+        log_axis(axes)
+    valley.axvline(VALLEY_RADIUS, color="grey", linewidth=0.8)
+    for position, (catalogs, color) in enumerate(zip(simulated.values(), COLORS, strict=False)):
+        low, middle, high = np.nanpercentile([valley_depth(catalog) for catalog in catalogs], [16, 50, 84])
+        depths.errorbar(position, middle, [[middle - low], [high - middle]], fmt="o", color=color)
+    depths.axhline(valley_depth(real), color="black")
+    depths.set(ylabel="Valley depth (line: real)", xlim=(-0.5, len(simulated) - 0.5))
+    depths.set_xticks(range(len(simulated)), [name.replace("-", "-\n") for name in simulated], fontsize=8)
+    figure.legend(*radii.get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
+    return figure
+
+
+def write_products(result: FitResult, folder: Path) -> None:
+    """Write a fit's compositions and its valley, from 100 posterior catalogues."""
+    from syssim.plots import save_figure
+
+    write_table(compositions(result.catalogs(100)).reset_index(), folder / "compositions.csv")
+    catalogs = {result.report["model"]: list(result.observed_catalogs(100))}
+    save_figure(plot_valley(catalogs, result.observed), folder / "valley.png")

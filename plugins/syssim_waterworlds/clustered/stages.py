@@ -1,0 +1,65 @@
+"""The two stages that join the clustered model to the mixtures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from syssim.kernels import draws
+from syssim.kernels.streams import Floats
+from syssim.population import Batch, Bounds, Parameter, Stage
+from syssim_waterworlds.kernels.relations import MASS_RANGE
+from syssim_waterworlds.mixtures import Mixture
+from syssim_waterworlds.stages import MixtureMasses, choose_mixtures, draw_masses
+
+
+class ClusterMixtures(MixtureMasses):
+    """Draws a mixture and a mass scale per cluster, and its planets' masses about that scale.
+
+    With the chance ``own_mixture_chance`` a planet instead draws a mixture and a scale of its own.
+    """
+
+    def __init__(self, mixtures: Sequence[Mixture]) -> None:
+        super().__init__(mixtures)
+        self.parameters += (
+            Parameter("mass_scatter", 0.8, 0, 5, "Width of ln mass about a cluster's scale"),
+            Parameter("own_mixture_chance", 0.1, 0, 1, "Chance that a planet draws its own mixture and scale"),
+        )
+
+    def run(self, batch: Batch) -> None:
+        shared = choose_mixtures(batch, self.mixtures, "cluster", "cluster mixture")
+        scale = draw_masses(batch, self.mixtures, shared, "cluster", "cluster scale")
+        own = choose_mixtures(batch, self.mixtures, "planet", "own mixture")
+        apart = batch.uniform("planet", "apart") < batch.parameter("own_mixture_chance", "planet")
+        batch["planet.mixture"] = np.where(apart, own, batch.spread(shared, "cluster", "planet"))
+        own_scale = draw_masses(batch, self.mixtures, own, "planet", "own scale")
+        centre = np.log(np.where(apart, own_scale, batch.spread(scale, "cluster", "planet")))
+        batch["planet.mass"] = draws.truncated_lognormal(
+            batch.keys("planet"),
+            batch.stream("mass"),
+            np.arange(len(centre)),
+            centre,
+            batch.parameter("mass_scatter", "planet"),
+            *MASS_RANGE,
+        )
+
+
+class InnerEdge(Stage):
+    """Gives each system a log-normal shortest period, as at a disc's inner edge, and removes planets inside it."""
+
+    name = "inner edge"
+    reads = writes = ("planet.period",)
+    parameters = (
+        Parameter("inner_edge", 4.0, 0, 1000, "Median of the systems' shortest periods; 0 for none", "days"),
+        Parameter("inner_edge_scatter", 0.75, 0, 5, "Width of the logarithm of that period"),
+    )
+
+    def run(self, batch: Batch) -> None:
+        batch.keep_planets(batch["planet.period"] >= self._edges(batch, "planet"))
+
+    def bounds(self, batch: Batch) -> Bounds:
+        edges = self._edges(batch, "planet" if batch.has_planets else "system")
+        return Bounds(shortest_period=np.maximum(edges, batch.setting("min_period")))
+
+    def _edges(self, batch: Batch, per: str) -> Floats:
+        scatter = batch.parameter("inner_edge_scatter") * batch.normal("system", "edge")
+        return batch.spread(batch.parameter("inner_edge") * np.exp(scatter), "system", per)

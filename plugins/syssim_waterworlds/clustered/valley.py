@@ -1,0 +1,39 @@
+"""Two statistics of the radius valley."""
+
+import math
+
+import numpy as np
+
+from syssim import Statistic
+from syssim.kernels.streams import Floats
+from syssim.survey import Observed
+
+SLOPE = -0.1
+"""The valley's slope of ln radius in ln period."""
+VALLEY_RADIUS = 2.0
+"""Where Kepler's sample has its valley at ten days, in Earth radii."""
+_PEAK_OFFSET, _SMOOTHING, _LONGEST_PERIOD = 0.28, 0.07, 100.0
+
+
+def valley_radii(observed: Observed) -> Floats:
+    """Return the radii of detections within 100 days, moved along the valley's slope to ten days."""
+    period = observed["period"]
+    return (observed["radius"] * (period / 10.0) ** -SLOPE)[period <= _LONGEST_PERIOD]
+
+
+def valley_depth(observed: Observed) -> float:
+    """Return 1 − (density in the valley)/(mean density at the two peaks); 0 is no valley and 1 an empty one.
+
+    The densities are of ln `valley_radii`, smoothed over 0.07, at 2.0 Earth radii and 0.28 to either side.
+    """
+    offsets = np.log(valley_radii(observed) / VALLEY_RADIUS) - np.array([[-_PEAK_OFFSET], [0.0], [_PEAK_OFFSET]])
+    rocky, valley, gaseous = np.exp(-0.5 * (offsets / _SMOOTHING) ** 2).sum(axis=1)
+    return 1.0 - 2.0 * valley / (rocky + gaseous) if rocky + gaseous > 1.0 else math.nan
+
+
+def _radii(observed: Observed) -> Floats:
+    return observed["radius"]
+
+
+RADIUS = Statistic("radius", _radii, label="Radius (Earth radii)", log=True)
+VALLEY_DEPTH = Statistic("valley_depth", valley_depth, "number", "Depth of the radius valley", halves=False)
