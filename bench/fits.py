@@ -75,10 +75,10 @@ def against_published(result, name: str):
         yield [*row, widths[parameter] / HALF_WIDTHS[parameter] if name.startswith("seed") else None]
 
 
-def against_truth(result):
+def against_truth(result, truth: dict[str, float]):
     for parameter, draws in result.samples.items():
         low, high = draws.quantile([0.025, 0.975])
-        yield parameter, TRUTH[parameter], low, high, "yes" if low < TRUTH[parameter] < high else "NO"
+        yield parameter, truth[parameter], low, high, "yes" if low < truth[parameter] < high else "NO"
 
 
 def main() -> None:
@@ -95,7 +95,7 @@ def main() -> None:
         planets = predictions(result, 40, threads=options.threads).multiplicities.xs("planets", level="detected")
         print("Detections:", *(f"{sample} {row['median']:.0f};" for sample, row in planets.iterrows()))
         if name == "recovery":
-            print_rows(["parameter", "truth", "2.5%", "97.5%", "inside"], against_truth(result))
+            print_rows(["parameter", "truth", "2.5%", "97.5%", "inside"], against_truth(result, TRUTH))
         else:
             header = ["parameter", "ours", "published", "gap in published σ", "half-width over reference"]
             print_rows(header, against_published(result, name))

@@ -19,7 +19,9 @@ def detections(source: Observed | Catalog | Survey, role: str) -> Observed:
             f"{role} is a {type(source).__name__}; give detections from syssim.observe(), or a table's as "
             "syssim.Survey(stars, planets).observed."
         )
-    return source if isinstance(source, Observed) else source.observed
+    observed = source if isinstance(source, Observed) else source.observed
+    observed.require_all_stars()
+    return observed
 
 
 def distance(
@@ -45,9 +47,9 @@ def distance(
     """
     check_metric(metric)
     simulated, reference = detections(simulated, "simulated"), detections(reference, "reference")
-    if drawn_from := simulated.model or reference.model:
-        simulated, reference = simulated.within(drawn_from.selection), reference.within(drawn_from.selection)
-    model = drawn_from or lookup.model("clustered")
+    if window := simulated.window or reference.window:
+        simulated, reference = simulated.within(window), reference.within(window)
+    model = simulated.model or reference.model or lookup.model("clustered")
     chosen = lookup.find_statistics(model.statistics if statistics is None else statistics)
     terms = list_terms(chosen, simulated.survey, reference.survey)
     sigmas = default_weights(model, simulated.survey, terms, metric) if weights is None else check_weights(weights)

@@ -59,7 +59,7 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
     Parameters
     ----------
     folder
-        Numbered catalogues, or numbered folders, come as a sequence that reads each on demand. The
+        Numbered catalogues come as a sequence that reads each on demand. The
         path of one of SysSim's tables, such as ``physical_catalog7.csv``, opens that one alone.
     survey
         For SysSim's own files, the star table that ``star_id`` points into. By default it is the
@@ -69,9 +69,6 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
     if path.is_file() and (named := TABLE_NAME.fullmatch(path.name)):
         path, only = path.parent, named[1]
     runs = [] if (path / MANIFEST).exists() else find_runs(path)
-    numbered = [found.parent.name for found in path.glob(f"*/{MANIFEST}") if found.parent.name.isdecimal()]
-    if numbered and not runs and not (path / MANIFEST).exists():
-        return Ensemble(sorted(numbered, key=int), lambda run: load(path / run))
     if runs:
         given = installed().get("survey", survey) if survey is not None and not isinstance(survey, Survey) else survey
 

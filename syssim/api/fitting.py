@@ -14,7 +14,8 @@ import numpy as np
 from syssim.api import lookup
 from syssim.api.comparing import detections
 from syssim.api.objective import Objective, Space, with_freedom
-from syssim.api.results import FitResult, read_fit, summarise_fit, write_fit
+from syssim.api.reporting import read_fit, summarise_fit, write_fit
+from syssim.api.results import FitResult
 from syssim.compare import compare, default_weights, list_terms
 from syssim.compare.distances import check_metric, check_weights
 from syssim.compare.features import Features
@@ -81,7 +82,7 @@ def fit(
 
     check_metric(metric)
     count_threads(threads)
-    model = with_freedom(lookup.model(model), fix, free or {})
+    model = with_freedom(lookup.model(model), fix or (), free or {})
     survey, everything = _find_data(model, survey, observed)
     check_stars(model, survey)
     reference = everything.within(model.selection)
@@ -150,7 +151,7 @@ def _find_data(model: Model, survey: Survey | str | None, observed: Any) -> tupl
         return found, (found if observed is None else Survey(found.stars, observed)).observed
     given = detections(observed, "observed")
     found = given.survey if survey is None else lookup.find_survey(survey, model)
-    if given.sample != "all" or not np.array_equal(found.reach, given.survey.reach):
+    if not np.array_equal(found.reach, given.survey.reach):
         raise InputError("The observed planets are not those of all the survey's stars; use survey.subset() for both.")
     return found, given
 

@@ -19,6 +19,8 @@ from syssim.survey import Observed, Survey, run
 def with_freedom(model: Model, fix: Mapping[str, float] | Iterable[str], free: Mapping[str, Any]) -> Model:
     """Return the model with some parameters fixed and others freed, refusing a box that it cannot take."""
     fix = [fix] if isinstance(fix, str) else fix
+    if not isinstance(free, Mapping):
+        raise InputError(f"free is {free!r}; give each parameter with its box, as in {{'period_index': (-1, 2)}}.")
     for name in (*fix, *free):
         if name not in model.parameters:
             raise unknown_name("parameter", name, model.parameters)

@@ -173,7 +173,7 @@ def predict(
     if isinstance(source, FitResult) and survey is None:
         real = source.observed
     elif first.survey.has_planets:
-        real = first.survey.observed.within(first.model.selection) if first.model else first.survey.observed
+        real = first.survey.observed.within(first.window) if first.window else first.survey.observed
     else:
         real = None
     return research.predict_statistic(found, [found(first), *map(found, simulated)], real, first.seed)

@@ -78,6 +78,10 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
         if key not in options:
             raise unknown_name("option", key, options, f"in {path}")
         option = options[key]
+        if option.metavar == "LOW,HIGH" and isinstance(value, list):
+            value = ",".join(map(str, value))
+        if isinstance(value, str) and value.startswith("~/"):  # As a shell would.
+            value = str(Path(value).expanduser())
         several = option.multiple or option.nargs != 1
         if isinstance(value, dict) and option.metavar == "NAME=VALUE":
             context.meta[f"syssim.{option.name}"] = typed(value)

@@ -1,6 +1,7 @@
 """``syssim fit`` and ``syssim catalogs``."""
 
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -82,7 +83,7 @@ def _sized(recipe: str, sizes: dict[str, Any]) -> Any:
 
 def catalogs(
     run: Annotated[Path, typer.Argument(help="The folder of a finished `syssim fit`.")],
-    out: Annotated[Path, typer.Option(help="The folder in which to make 1/, 2/ and so on.")],
+    out: Annotated[Path, typer.Option(help="A new or empty folder for the numbered catalogues.")],
     number: Annotated[int, typer.Option("--number", "-n", help="How many catalogues.")] = 100,
     observed_only: Annotated[bool, typer.Option("--observed-only", help="Write only the detections.")] = False,
     format: Annotated[str, typer.Option(help="As for `syssim simulate`.")] = "parquet",
@@ -94,20 +95,17 @@ def catalogs(
     from syssim import api
     from syssim.api.results import FitResult
     from syssim.inference.progress import progress_bar
-    from syssim.storage.catalogs import check_destination
-    from syssim.survey import map_threads
 
     result = api.load(run)
     if not isinstance(result, FitResult):
         raise InputError(f"{run} does not hold the result of `syssim fit`.")
-    drawn = (result.observed_catalogs if observed_only else result.catalogs)(number, threads=1)
-    for position in range(number):
-        check_destination(out / str(position + 1), format, overwrite)
+    drawn = (result.observed_catalogs if observed_only else result.catalogs)(number, threads=threads)
     with progress_bar("catalogues", number) as advance:
 
-        def write(position: int) -> None:
-            api.save(drawn[position], out / str(position + 1), format=format, overwrite=overwrite)
-            advance()
+        def counted() -> Iterator[Any]:
+            for catalog in drawn:
+                yield catalog
+                advance()
 
-        map_threads(write, range(number), threads)
+        api.save(counted(), out, format=format, overwrite=overwrite)
     print(f"Wrote {number:,} catalogues to {out}")

@@ -50,7 +50,13 @@ class Statistic:
     def __call__(self, observed: Observed) -> Floats:
         """Return the statistic as an array: sorted if a distribution, and empty if it is undefined."""
         if (values := observed.memo.get(self.function)) is None:
-            values = np.array(self.function(observed), dtype=np.float64).ravel()
+            values = np.array(self.function(observed), dtype=np.float64)
+            if not values.ndim and self.kind != "number":
+                raise InputError(
+                    f"Statistic {self.name!r} returned one number, not a {self.kind}. "
+                    f'Give it as syssim.Statistic({self.name!r}, function, kind="number").'
+                )
+            values = values.ravel()
             if self.kind == "counts":
                 values = values if values.any() else values[:0]
             elif self.kind == "number" and len(values) != 1:

@@ -13,6 +13,7 @@ from syssim.inference.ledger import join, require_successes
 from syssim.inference.optimizer import evolve
 from syssim.inference.problem import Problem
 from syssim.inference.regression import SuccessModel, TrendedProcess
+from syssim.kernels.constants import ONE_SIGMA
 from syssim.kernels.streams import Floats
 from syssim.storage.runs import Arrays
 
@@ -82,7 +83,7 @@ class Emulator:
         prior = 25 * real.var() + 1e-12
         slope = float(np.clip((spread @ real + prior) / (spread @ spread + prior), 0.3, 3))
         # Quantiles, since the few points that the emulator gets badly wrong are no part of the noise.
-        low, offset, high = np.quantile(real - slope * predicted, [0.158655, 0.5, 0.841345]).tolist()
+        low, offset, high = np.quantile(real - slope * predicted, ONE_SIGMA).tolist()
         return offset, slope, max((high - low) / 2, 1e-6)
 
     def minima(self, generator: np.random.Generator) -> tuple[Floats, Floats]:

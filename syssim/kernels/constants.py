@@ -1,4 +1,4 @@
-"""Unit conversions, with the values that SysSim uses."""
+"""Constants. The unit conversions have the values that SysSim uses."""
 
 EARTH_RADIUS = 0.00916842
 """Earth's radius in solar radii."""
@@ -11,3 +11,6 @@ SOLAR_RADIUS = 0.00465019
 
 YEAR = 365.25
 """Days in a year."""
+
+ONE_SIGMA = (0.158655, 0.5, 0.841345)
+"""The quantiles of a median and its central 68.3%."""

@@ -78,7 +78,6 @@ def _draw_panel(
             axes.stairs(high, edges, baseline=low, fill=True, color=color, alpha=0.25, linewidth=0)
         if real is not None:
             counts = histogram(real, sample).astype(float)
-            name = "Kepler" if (real.survey.name or "").startswith("kepler") else "Real"
             axes.errorbar(
                 centres,
                 counts,
@@ -88,7 +87,7 @@ def _draw_panel(
                 markersize=3.5,
                 linewidth=0.8,
                 markerfacecolor="white",
-                label=f"{name}{stars}",
+                label=f"{real.survey.title}{stars}",
             )
     axes.set(xlabel=statistic.label or statistic.name, ylabel="Systems" if binned else "Number", xlim=edges[[0, -1]])
     axes.set_ylim(0.5 if binned else 0, max(axes.get_ylim()[1] * (1.5 if binned else 1), 2))

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from syssim.api.products import predictions
 from syssim.api.results import FitResult
+from syssim.kernels.constants import ONE_SIGMA
 from syssim.lazy import import_with_arviz
 from syssim.plots.distributions import plot_distributions
 from syssim.plots.style import COLORS, SAMPLE_COLORS, new_figure, save_figure
@@ -37,7 +38,7 @@ def plot_corner(result: FitResult) -> Figure:
         levels=(0.683, 0.954),
         smooth=1.0,
         bins=20,
-        quantiles=(0.1587, 0.5, 0.8413),
+        quantiles=ONE_SIGMA,
         plot_datapoints=False,
         plot_density=False,
         fill_contours=True,
@@ -95,7 +96,7 @@ def write_products(
     result: FitResult, folder: str | os.PathLike[str], n: int = 100, *, threads: int | None = None
 ) -> None:
     """Write a fit's figures and tables, and those that its model adds, from n posterior catalogues."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     folder.mkdir(parents=True, exist_ok=True)
     predicted = predictions(result, n, threads=threads)
     for name in ("intrinsic", "multiplicities", "terms"):

@@ -8,11 +8,11 @@ from matplotlib import colors
 from matplotlib.figure import Figure
 
 from syssim.errors import InputError, unknown_name
+from syssim.kernels.constants import ONE_SIGMA
 from syssim.kernels.streams import Floats
 from syssim.plots.style import COLORS, log_axis, new_figure
 from syssim.research import Conditioned, Occurrence, Prediction
 from syssim.research.boxes import UNITS, describe_box
-from syssim.research.occurrence import ONE_SIGMA
 
 _RATES = {"planets_per_star": "Planets per star", "host_share": "Share of stars with at least one"}
 _AXES = {name: f"{name.capitalize()} ({unit})" for name, unit in UNITS.items()} | {

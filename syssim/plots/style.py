@@ -43,5 +43,5 @@ def log_axis(axes: Any, which: str = "x") -> None:
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a figure, whole or not at all, in the format of its suffix."""
-    with atomic_path(Path(path)) as partial:
+    with atomic_path(Path(path).expanduser()) as partial:
         figure.savefig(partial)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from syssim.errors import InputError, check_integer, describe_range
+from syssim.kernels.constants import ONE_SIGMA
 from syssim.kernels.streams import Floats, Indices
 from syssim.research.boxes import UNITS, Edges, check_box, describe_box, read_edges
 from syssim.survey import Catalog
@@ -20,7 +21,6 @@ MAX_VALUES = 20_000_000
 """The most cells times catalogues."""
 
 RATES = ("planets_per_star", "host_share")
-ONE_SIGMA = (0.158655, 0.5, 0.841345)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from syssim.compare import Statistic, term_distance
 from syssim.errors import InputError
+from syssim.kernels.constants import ONE_SIGMA
 from syssim.kernels.streams import Floats
-from syssim.research.occurrence import ONE_SIGMA
 from syssim.survey import Observed
 
 _POOLED = 100_000
@@ -101,5 +101,5 @@ def predict_statistic(
     simulated = list(values)
     if not any(map(len, simulated)):
         raise InputError(f"Statistic {statistic.name!r} has no finite value in any of {len(simulated):,} catalogues.")
-    name = "Kepler" if real is not None and (real.survey.name or "").startswith("kepler") else "Real"
+    name = "Real" if real is None else real.survey.title
     return Prediction(statistic, simulated, None if real is None else statistic(real), name, seed)

@@ -11,8 +11,15 @@ import pandas as pd
 from syssim.errors import InputError, unknown_name
 from syssim.population import Model
 from syssim.storage import syssim_reader, syssim_writer
-from syssim.storage.manifests import MANIFEST, read_manifest, write_manifest
-from syssim.storage.records import describe_model, describe_survey, store_survey, stored_values
+from syssim.storage.manifests import MANIFEST, is_unused, read_manifest, write_manifest
+from syssim.storage.records import (
+    describe_model,
+    describe_survey,
+    describe_window,
+    store_survey,
+    stored_values,
+    stored_window,
+)
 from syssim.storage.syssim_layout import OBSERVED, PHYSICAL
 from syssim.survey import Catalog, Observed, Survey
 from syssim.tables import read_table, write_table
@@ -30,7 +37,7 @@ def check_destination(folder: Path, format: str, overwrite: bool) -> list[str]:
         raise unknown_name("format", format, FORMATS)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; give a folder that is new or empty.")
-    if not folder.exists() or not any(folder.iterdir()):
+    if not folder.exists() or is_unused(folder):
         return []
     if not (folder / MANIFEST).exists() or (manifest := read_manifest(folder))["kind"] != "catalog":
         raise InputError(f"{folder} holds files that are not a syssim catalogue; give a folder that is new or empty.")
@@ -49,6 +56,8 @@ def _write_tables(catalog: Catalog | Observed, folder: Path, format: str, run: s
     tables = (
         {"planets": catalog, "observed": catalog.observed} if isinstance(catalog, Catalog) else {"observed": catalog}
     )
+    observed = catalog.observed if isinstance(catalog, Catalog) else catalog
+    observed.require_all_stars()
     if format == "syssim":
         syssim_writer.write_syssim_files(catalog, folder, run)
     for stem, table in tables.items():
@@ -58,6 +67,7 @@ def _write_tables(catalog: Catalog | Observed, folder: Path, format: str, run: s
         "seed": catalog.seed,
         "model": describe_model(catalog.model) if catalog.model else None,
         **({} if catalog.model else {"parameters": {k: np.asarray(v).tolist() for k, v in catalog.parameters.items()}}),
+        "window": observed.window and describe_window(observed.window),
         "rows": {stem: len(table.planets) for stem, table in tables.items()},
         "types": {stem: table.planets.dtypes.astype(str).to_dict() for stem, table in tables.items()},
         "labels": dict(catalog.labels),
@@ -126,7 +136,7 @@ def read_catalog(
         }
         return {name: found[name] for name in types if name in found}
 
-    observed = Observed(columns("observed"), *origin)
+    observed = Observed(columns("observed"), *origin, window=manifest["window"] and stored_window(manifest["window"]))
     if "planets" not in manifest["rows"]:
         return observed
     return Catalog(columns("planets"), *origin, observed=observed, report=manifest["report"])

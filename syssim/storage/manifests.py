@@ -10,7 +10,13 @@ from syssim.errors import InputError
 from syssim.tables import atomic_path
 
 MANIFEST = "syssim.json"
+LOCK = ".lock"
 FORMAT_VERSION = 1
+
+
+def is_unused(path: Path) -> bool:
+    """Say whether a path is a folder with nothing in it but what an interrupted start may leave."""
+    return path.is_dir() and all(item.name == LOCK or item.name.startswith(".partial-") for item in path.iterdir())
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -2,7 +2,10 @@
 
 import dataclasses
 import math
+import numbers
 import warnings
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from syssim.errors import SyssimWarning
-from syssim.population import Model, TabulatedMasses
+from syssim.population import Model, TabulatedMasses, Window
 from syssim.survey import Survey
 from syssim.tables import write_table
 
@@ -20,17 +23,47 @@ STARS_FILE, REAL_PLANETS_FILE = "stars.parquet", "survey_planets.parquet"
 def describe_model(model: Model) -> dict[str, Any]:
     """Return a model's name, parameter values, structure and citations."""
     masses = [stage.relation.name for stage in model.stages if isinstance(stage, TabulatedMasses)]
-    window = model.selection
-    limits = {"period": window.period, "radius": window.radius, "impact": (0.0, window.max_impact)}
     return {
         "name": model.name,
         "parameters": {name: np.asarray(value).tolist() for name, value in model.values.items()},
         "mass_relation": masses[0] if masses else None,
-        "stages": {stage.name: type(stage).__name__ for stage in model.stages},
-        "rules": {name: [type(rule).__name__, *rule.columns] for name, rule in model.rules.items()},
-        "window": {name: [low, high if high < math.inf else None] for name, (low, high) in limits.items()},
+        "stages": {stage.name: _describe_part(stage) for stage in model.stages},
+        "rules": {name: _describe_part(rule) for name, rule in model.rules.items()},
+        "window": describe_window(model.selection),
         "citations": list(model.citations),
     }
+
+
+def _describe_part(part: object) -> dict[str, Any]:
+    """Return the class of a stage or a rule, and what it was made with, as far as that is plain data."""
+    declared = ("name", "parameters", "reads", "writes", "labels", "ranges")
+    settings = {name: value for name, value in vars(part).items() if name[0] != "_" and name not in declared}
+    return {"class": type(part).__name__, **_plain(settings)}
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.ndarray):
+        return f"array {zlib.crc32(np.ascontiguousarray(value).tobytes()):08x}"
+    if isinstance(value, numbers.Real):
+        return float(value) if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, str) else getattr(value, "__name__", type(value).__name__)
+
+
+def describe_window(window: Window) -> dict[str, Any]:
+    """Return a window's limits, with infinity as text."""
+    return _plain(window)
+
+
+def stored_window(record: dict[str, Any]) -> Window:
+    """Undo `describe_window`."""
+    period, radius = ((float(low), float(high)) for low, high in (record["period"], record["radius"]))
+    return Window(period, radius, float(record["max_impact"]))
 
 
 def stored_values(record: dict[str, Any]) -> dict[str, Any]:

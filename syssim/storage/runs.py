@@ -13,12 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from syssim.errors import InputError, check_integer
-from syssim.storage.manifests import MANIFEST, read_manifest, write_manifest
+from syssim.storage.manifests import LOCK, MANIFEST, is_unused, read_manifest, write_manifest
 from syssim.tables import atomic_path
 
 Arrays = dict[str, NDArray[Any]]
-
-_LOCK = ".lock"
 
 
 def choose_seed(seed: int | None) -> int:
@@ -55,10 +53,10 @@ class RunFolder:
     def __enter__(self) -> Self:
         if self.path is None:
             return self
-        if self.path.exists() and not (self.path / MANIFEST).exists() and not _is_unused(self.path):
+        if self.path.exists() and not (self.path / MANIFEST).exists() and not is_unused(self.path):
             raise InputError(f"{self.path} holds files that are not a syssim run; give a folder that is new or empty.")
         self.path.mkdir(parents=True, exist_ok=True)
-        self._lock = filelock.FileLock(self.path / _LOCK, timeout=0)
+        self._lock = filelock.FileLock(self.path / LOCK, timeout=0)
         try:
             self._lock.acquire()
         except filelock.Timeout as error:
@@ -120,10 +118,6 @@ class RunFolder:
         """Mark the run as whole, with some JSON data. Call it after every result file is written."""
         self.results = dict(results)
         self._write_manifest()
-
-
-def _is_unused(path: Path) -> bool:
-    return path.is_dir() and all(item.name == _LOCK or item.name.startswith(".partial-") for item in path.iterdir())
 
 
 def _first_difference(stored: Any, given: Any, name: str = "") -> str | None:

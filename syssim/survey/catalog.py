@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from syssim.errors import unknown_name
+from syssim.errors import InputError, unknown_name
 from syssim.kernels.streams import Flags, Floats, Indices
 from syssim.population import Model, Window
 
@@ -99,15 +99,28 @@ class Observed(_PlanetTable):
     ----------
     sample
         Which of the survey's samples of stars these are the detections of.
+    window
+        The selection under which they were simulated; None for real ones.
     """
 
     sample: str = "all"
+    window: Window | None = None
     memo: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.window = self.model.selection if self.model else self.window
 
     @property
     def n_stars(self) -> int:
         """The number of stars searched."""
         return self.survey.sample_sizes[self.sample]
+
+    def require_all_stars(self) -> None:
+        """Refuse one half's detections, which would be taken for those of the whole survey."""
+        if self.sample != "all":
+            raise InputError(
+                f"These are the detections of the {self.sample} stars only; draw from survey.subset({self.sample!r})."
+            )
 
     def of_sample(self, sample: str) -> Observed:
         """Return the detections around ``all``, ``bluer`` or ``redder`` stars."""
@@ -131,7 +144,7 @@ class Observed(_PlanetTable):
     def _where(self, keep: Flags, sample: str) -> Observed:
         rows = keep.nonzero()[0]
         columns = {name: values.take(rows) for name, values in self.columns.items()}
-        return Observed(columns, self.survey, self.model, self.seed, self.parameters, self.labels, sample)
+        return Observed(columns, self.survey, self.model, self.seed, self.parameters, self.labels, sample, self.window)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"memo": {}}

@@ -41,10 +41,11 @@ def read_planets(source: TableSource, stars: Table) -> tuple[dict[str, NDArray[A
     if table.find(*_DEPTH.names):
         depth = table.numbers(_DEPTH)
         radius = star_radius * np.sqrt(depth / FULL_DEPTH)
+        _check_depth_unit(table, radius)
     else:
         radius = table.numbers(_RADIUS)
         depth = FULL_DEPTH * (radius / star_radius) ** 2
-    duration = table.numbers(_DURATION) if table.find(*_DURATION.names) else np.full(len(star), np.nan)
+    duration = table.numbers(_DURATION, missing_ok=True) if table.find(*_DURATION.names) else np.full(len(star), np.nan)
     period = table.numbers(_PERIOD)
     repeated = pd.DataFrame({"star": star, "period": period}).duplicated().to_numpy()
     table.refuse(table.require(*_PERIOD.names), repeated, "each planet once, but this host has that period twice")
@@ -57,9 +58,21 @@ def read_planets(source: TableSource, stars: Table) -> tuple[dict[str, NDArray[A
     return {name: values[order] for name, values in columns.items()}, notes
 
 
+def _check_depth_unit(table: Table, from_depth: NDArray[Any]) -> None:
+    """Refuse depths that are far from what the table's own radii imply, as depths in per cent are."""
+    if label := table.find(*_RADIUS.names):
+        ratios = (pd.to_numeric(table.frame[label], errors="coerce") / from_depth).dropna()
+        if len(ratios) and ratios.median() > 10:
+            raise InputError(
+                f"{table.source}: the radii in {label!r} are {ratios.median():.3g} times those that the depths imply. "
+                "Give depths in ppm and radii in Earth radii."
+            )
+
+
 def _host_rows(planets: Table, stars: Table) -> Indices:
     """Return each planet's row of the star table, or -1, by a shared identifier or else by ``star``."""
-    for name in (*_IDENTIFIERS, "star"):
+    # Beside a `star` column, `id` is more likely the planet's own.
+    for name in (*_IDENTIFIERS[:-1], "star" if planets.find("star") else "id"):
         if (ours := stars.find(name)) and (theirs := planets.find(name)):
             known, wanted = _identifiers(stars.frame[ours]), _identifiers(planets.frame[theirs])
             stars.refuse(ours, known.duplicated().to_numpy(), "each star once")

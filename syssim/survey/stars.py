@@ -21,6 +21,8 @@ _REQUIRED = (
     Column(("rrmscdpp04p5", "cdpp"), 0.01, 1e6, "ppm"),
 )
 _COLOR = Column(("color", "colour"), -2, 8, "mag")
+ALIASES = {alias: column.names[0] for column in (*_REQUIRED, _COLOR) for alias in column.names[1:]}
+"""The name under which each other accepted one is kept."""
 _RAW_COLOR = Column(("bp_rp",), -2, 12, "mag")
 _REDDENING = Column(("e_bp_min_rp_interp",), 0, 10, "mag")
 SPAN = Column(("dataspan", "span"), 0.01, 1e5, "days")

@@ -20,7 +20,7 @@ from syssim.survey.catalog import Observed
 from syssim.survey.completeness import completeness_grid
 from syssim.survey.planets import read_planets
 from syssim.survey.search import Search, build_detector
-from syssim.survey.stars import read_stars
+from syssim.survey.stars import ALIASES, read_stars
 from syssim.tables import Column, TableSource
 
 
@@ -71,6 +71,11 @@ class Survey:
         return self._table.frame.copy(deep=False)
 
     @property
+    def title(self) -> str:
+        """What a figure calls its real detections."""
+        return "Kepler" if (self.name or "").startswith("kepler") else "Real"
+
+    @property
     def has_planets(self) -> bool:
         """Whether it carries real detections."""
         return self._planets is not None
@@ -93,7 +98,7 @@ class Survey:
                     f"{self._table.source} has no colours, which this model needs. Add a column 'color' "
                     "(dereddened Gaia bp − rp), or choose a model without colours, such as 'clustered'."
                 )
-            self._columns[name] = self._table.numbers(Column((name,)))
+            self._columns[name] = self._table.numbers(Column((name, ALIASES[name]) if name in ALIASES else (name,)))
         return self._columns[name]
 
     @functools.cached_property
@@ -138,8 +143,10 @@ class Survey:
 
     def _evaluate(self, expression: str) -> Any:
         try:
-            return self._table.frame.eval(expression, local_dict={}, global_dict={})
-        except (NameError, SyntaxError, TypeError, ValueError) as error:
+            frame = self._table.frame
+            aliases = {alias: frame[name] for alias, name in ALIASES.items() if name in frame and alias not in frame}
+            return frame.assign(**aliases).eval(expression, local_dict={}, global_dict={})
+        except Exception as error:  # pandas lets its parser's many errors through.
             raise InputError(f"The star selection {expression!r} cannot be evaluated: {error}") from error
 
     def with_settings(self, **settings: Any) -> "Survey":

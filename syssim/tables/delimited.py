@@ -6,6 +6,7 @@ import re
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from syssim.errors import InputError
@@ -30,6 +31,10 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
         file.seek(0)
         for _ in range(header + 1):
             file.readline(_LINE_LENGTH)
+        start = file.tell()
+        body = itertools.islice(iter(file.readline, ""), most_rows)
+        remarks = [number for number, line in enumerate(body) if line[0] == "#" or line.startswith("```")]
+        file.seek(start)
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             try:
@@ -38,6 +43,7 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
                     sep=separator,
                     names=range(len(labels) + 1),  # One spare, for a separator that ends each line.
                     index_col=False,
+                    skiprows=remarks,
                     skip_blank_lines=False,
                     skipinitialspace=True,
                     low_memory=False,
@@ -49,7 +55,7 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
                     f"{name} has rows that do not fit the {len(labels)} columns of its header, or an open "
                     f"quote. Counting from the line after line {header + 1}: {str(error).strip()}"
                 ) from error
-    frame.index += header + 2
+    frame.index = np.delete(np.arange(len(frame) + len(remarks)), remarks) + header + 2
     spare = frame.pop(len(labels)).dropna()
     if len(spare):
         raise InputError(
@@ -76,7 +82,7 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
     """Return the header's position, the separator and the labels.
 
     The header is the first line with the most expected names. A ``#`` line, or words between
-    spaces, count only if the line below has as many fields, since titles and notes name columns too.
+    spaces, count only if the next line of data has as many fields, since titles and notes name columns too.
     """
     filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\n,;|"')]
     if not filled:
@@ -84,12 +90,11 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
     plain = [number for number, line in filled if not line.lstrip('"').startswith("#")]
     last = plain[_TITLE_LINES] if len(plain) > _TITLE_LINES else len(lines)
     best: tuple[tuple[int, bool, int], int, str, list[str]] | None = None
-    for (number, line), (_, below) in itertools.pairwise([*filled, (0, "")]):
+    for number, line in filled:
         if number > last:
             break
         remark = line.lstrip('"').startswith("#")
-        if remark and below.lstrip('"').startswith("#"):
-            continue
+        below = next((lines[later] for later in plain if later > number), "")
         for separator in _SEPARATORS:
             labels = _split(line.lstrip("#"), separator)
             aligned = not below or len(_split(below, separator)) == len(labels)
@@ -120,7 +125,7 @@ def _plain_type(cells: pd.Series) -> object:
 def _tidy_text(cells: pd.Series) -> pd.Series:
     """Strip padding, and the apostrophe that `write_table` puts before a formula."""
     text = cells.astype("string").str.strip().str.replace(r"^'(?=[-=+@])", "", regex=True)
-    return text.mask(text.isin(["", "--", "```"]))
+    return text.mask(text.isin(["", "--"]))
 
 
 def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -16,7 +16,8 @@ TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 MAX_ROWS = 20_000_000
 MAX_BYTES = 4 * 2**30
 
-_ASTROPY_FORMATS = {
+PARQUET_SUFFIXES = (".parquet", ".pq")
+ASTROPY_FORMATS = {
     ".ecsv": "ascii.ecsv",
     ".tbl": "ascii.ipac",
     ".ipac": "ascii.ipac",
@@ -42,10 +43,11 @@ def read_table(source: TableSource, *, expect: Iterable[str] = (), what: str = "
         What to call the table in messages.
     """
     if not isinstance(source, str | os.PathLike):
-        frame = source.to_pandas() if hasattr(source, "to_pandas") else source
-        if not isinstance(frame, pd.DataFrame):
+        if hasattr(source, "colnames"):
+            return _without_empty_rows(_from_astropy(source, what))
+        if not isinstance(source, pd.DataFrame):
             raise InputError(f"{what} is a {type(source).__name__}; give a path or a DataFrame.")
-        return _without_empty_rows(Table(frame, what, frame.index))
+        return _without_empty_rows(Table(source, what, source.index))
     path = Path(source).expanduser()
     name = f"{what} {path}"
     try:
@@ -63,21 +65,27 @@ def read_table(source: TableSource, *, expect: Iterable[str] = (), what: str = "
 
 def _read_file(path: Path, name: str, expect: set[str]) -> Table:
     suffix = path.suffix.lower()
-    if suffix in (".parquet", ".pq"):
+    if suffix in PARQUET_SUFFIXES:
         import pyarrow.parquet
 
         _check_rows(name, pyarrow.parquet.read_metadata(path).num_rows)
         frame = pd.read_parquet(path)
-    elif suffix in _ASTROPY_FORMATS:
+    elif suffix in ASTROPY_FORMATS:
         import astropy.table
 
-        options = {"use_names_over_ids": True} if _ASTROPY_FORMATS[suffix] == "votable" else {}
-        loaded = astropy.table.Table.read(path, format=_ASTROPY_FORMATS[suffix], **options)
+        options = {"use_names_over_ids": True} if ASTROPY_FORMATS[suffix] == "votable" else {}
+        loaded = astropy.table.Table.read(path, format=ASTROPY_FORMATS[suffix], **options)
         loaded.convert_bytestring_to_unicode()
-        frame = loaded[[label for label in loaded.colnames if loaded[label].ndim == 1]].to_pandas()
+        return _from_astropy(loaded, name)
     else:
         return read_delimited(path, name, expect, MAX_ROWS + 1)
     return Table(frame, name, pd.RangeIndex(1, len(frame) + 1))
+
+
+def _from_astropy(table: Any, name: str) -> Table:
+    labels = [label for label in table.colnames if table[label].ndim == 1]
+    units = {label: unit for label in labels if (unit := getattr(table[label], "unit", None)) and str(unit)}
+    return Table(table[labels].to_pandas(), name, pd.RangeIndex(1, len(table) + 1), units=units)
 
 
 def _check_rows(name: str, rows: int) -> None:

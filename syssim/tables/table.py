@@ -4,12 +4,26 @@ import dataclasses
 import functools
 import math
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from syssim.errors import InputError, describe_range
+
+_UNITS = {
+    "days": "d",
+    "hours": "h",
+    "ppm": "1e-6",
+    "K": "K",
+    "Earth radii": "earthRad",
+    "Earth masses": "earthMass",
+    "solar radii": "solRad",
+    "solar masses": "solMass",
+    "milliarcseconds": "mas",
+}
 
 
 def plain_name(name: object) -> str:
@@ -41,6 +55,8 @@ class Table:
         Where each row stood: a line of a text file, or a row of anything else.
     comments
         The lines above the header.
+    units
+        The astropy unit of each column for which the file declares one.
     """
 
     frame: pd.DataFrame
@@ -48,6 +64,7 @@ class Table:
     places: pd.Index
     place_word: str = "row"
     comments: tuple[str, ...] = ()
+    units: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property
     def _labels(self) -> dict[str, list[str]]:
@@ -100,11 +117,14 @@ class Table:
     def numbers(self, column: Column, *, missing_ok: bool = False) -> NDArray[np.float64]:
         """Return a column as floats, refusing text and values outside its range.
 
-        With `missing_ok`, empty cells become NaN.
+        A unit that the file declares is converted. With `missing_ok`, empty cells become NaN.
         """
         label = self.require(*column.names)
         cells = self.frame[label]
         values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, copy=True, na_value=np.nan)
+        declared, wanted = self.units.get(label), _UNITS.get(column.unit.removeprefix("in "))
+        if declared and wanted and declared.is_equivalent(wanted):
+            values *= declared.to(wanted)
         bad = ~((values >= column.low) & (values <= column.high) & np.isfinite(values))
         if missing_ok:
             bad &= cells.notna().to_numpy()

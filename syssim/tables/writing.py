@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from syssim.tables.reading import ASTROPY_FORMATS, PARQUET_SUFFIXES
+
 
 @contextlib.contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
@@ -24,14 +26,21 @@ def _as_text(cell: object) -> object:
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a table without its index: Parquet for ``.parquet``, tabs for ``.tsv``, and else CSV.
+    """Write a table without its index, in the format that `read_table` takes its suffix for.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_table` removes.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     with atomic_path(path) as partial:
-        if path.suffix.lower() == ".parquet":
+        if path.suffix.lower() in PARQUET_SUFFIXES:
             frame.to_parquet(partial, index=False)
+            return
+        if format := ASTROPY_FORMATS.get(path.suffix.lower()):
+            import astropy.table
+
+            text = frame.select_dtypes(exclude=["number", "bool"]).astype("string").fillna("")
+            plain = frame.assign(**{label: cells.to_numpy(str) for label, cells in text.items()})
+            astropy.table.Table.from_pandas(plain).write(partial, format=format)
             return
         safe = frame.rename(columns=_as_text)
         for position, kind in enumerate(safe.dtypes):

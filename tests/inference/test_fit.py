@@ -123,7 +123,7 @@ def test_a_killed_command_resumes_to_the_same_samples(result, folder, tmp_path, 
     trend = pd.read_csv(tmp_path / "run" / "trend_host_fraction.csv", index_col="color")["median"]
     assert trend[0.823] == pytest.approx(result.samples.host_fraction.median() + 0.84 * 0.013, abs=0.01)
     assert command("catalogs", tmp_path / "run", "--out", tmp_path / "drawn", "-n", 2)[0] == 0
-    assert_same(syssim.load(tmp_path / "drawn" / "2"), result.catalogs(2)[1])
+    assert_same(syssim.load(tmp_path / "drawn")[1], result.catalogs(2)[1])
 
 
 @pytest.mark.parametrize("lost", ["check-1-chain", "round-1-minima", "simulations-0000000"])

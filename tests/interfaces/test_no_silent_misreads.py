@@ -1,0 +1,68 @@
+import astropy.table
+import astropy.units as u
+import pandas as pd
+import pytest
+from helpers import uniform_stars
+
+import syssim
+import syssim_color
+from syssim.population import Window
+from syssim.storage import describe_model
+from syssim.tables import Column, read_table, write_table
+
+
+def test_a_changed_trend_does_not_pass_for_the_registered_model(tmp_path, kepler):
+    model = syssim_color.linear(syssim.model("color-fraction"), "host_fraction", slope=0.84, anchor=1.2)
+    assert describe_model(model) != describe_model(syssim.model("color-fraction"))
+    observed = syssim.observe(model.derive(window=Window((3, 30), (0.5, 10))), seed=1)
+    syssim.save(observed, tmp_path)
+    assert syssim.load(tmp_path).model is None
+    assert syssim.distance(syssim.load(tmp_path), kepler).total == syssim.distance(observed, kepler).total
+
+
+def test_a_number_is_not_taken_for_a_distribution(kepler):
+    with pytest.raises(syssim.InputError, match='kind="number"'):
+        syssim.distance(kepler, kepler, statistics=[lambda observed: observed["period"].mean()])
+
+
+def test_a_half_is_not_taken_for_all_stars(kepler, tmp_path):
+    half = kepler.observed.of_sample("bluer")
+    for call in (lambda: syssim.distance(kepler, half), lambda: syssim.save(half, tmp_path)):
+        with pytest.raises(syssim.InputError, match="bluer stars only"):
+            call()
+
+
+def test_a_planets_own_id_is_not_its_hosts():
+    planets = pd.DataFrame({"id": [1, 2, 3], "star": 2, "period": [4, 9, 20], "depth": 500})
+    assert syssim.Survey(uniform_stars(3, id=[1, 2, 3]), planets).observed["star"].tolist() == [2, 2, 2]
+
+
+def test_declared_units_are_converted_and_a_wrong_depth_is_refused(tmp_path):
+    table = astropy.table.Table({"star": [0], "period": [10], "depth": [1] * u.percent, "duration": [0.125] * u.day})
+    table.write(tmp_path / "planets.ecsv")
+    observed = syssim.Survey(uniform_stars(1), tmp_path / "planets.ecsv").observed
+    assert [observed["depth"][0], observed["duration"][0]] == pytest.approx([1e4, 3])
+    with pytest.raises(syssim.InputError, match="depths in ppm"):
+        syssim.Survey(uniform_stars(1), table.to_pandas().assign(radius=11))
+
+
+def test_commented_rows_are_skipped_and_lines_keep_their_numbers(tmp_path):
+    (tmp_path / "t.txt").write_text("# mass teff\n# Msun K\n1 5800\n#2 5700\nheavy 4000\n# the end of the list\n")
+    table = read_table(tmp_path / "t.txt", expect=["mass", "teff"])
+    assert table.numbers(Column(("teff",))).tolist() == [5800, 4000]
+    with pytest.raises(syssim.InputError, match="line 5 has 'heavy'"):
+        table.numbers(Column(("mass",)))
+
+
+@pytest.mark.parametrize("suffix", ["pq", "tsv", "ecsv", "fits", "vot", "tbl"])
+def test_tables_are_written_as_their_suffix_says(tmp_path, suffix):
+    write_table(pd.DataFrame({"name": ["a b", None], "mass": [None, 2.5]}), tmp_path / f"t.{suffix}")
+    frame = read_table(tmp_path / f"t.{suffix}").frame
+    assert (frame.name[0], frame.mass[1], pd.isna(frame.mass[0])) == ("a b", 2.5, True)
+
+
+def test_star_columns_keep_the_users_names():
+    survey = syssim.Survey(uniform_stars(3, cdpp=[30, 60, 90]))
+    assert survey.subset("cdpp < 70").column("cdpp").tolist() == [30, 60]
+    with pytest.raises(syssim.InputError, match="cannot be evaluated"):
+        survey.subset("cdpp < (70")
