@@ -9,12 +9,16 @@ from syssim.tables import Table
 from syssim_imputation.properties import JUPITER_MASS, JUPITER_RADIUS
 
 
-def _planet_units(letter: str, plural: str, jupiter: float) -> dict[str, float]:
+def _planet_units(letter: str, nouns: tuple[str, str], jupiter: float) -> dict[str, float]:
     spellings = {"earth": 1.0, "e": 1.0, "⊕": 1.0, "jupiter": jupiter, "jup": jupiter, "j": jupiter}
-    return {form: size for body, size in spellings.items() for form in (body, letter + body, body + plural)}
+    return {
+        form: size
+        for body, size in spellings.items()
+        for form in (body, letter + body, *(body + noun for noun in nouns))
+    }
 
 
-_MASS_UNITS = _planet_units("m", "masses", JUPITER_MASS)
+_MASS_UNITS = _planet_units("m", ("mass", "masses"), JUPITER_MASS)
 _SOLAR = dict.fromkeys(("solar", "sun", "msun", "msol", "solarmasses", "m☉"), 1.0)
 
 
@@ -31,7 +35,7 @@ _SPELLINGS = {
     "radius": _Spellings(
         {"pl_rade": 1, "pl_radj": JUPITER_RADIUS, "koi_prad": 1},
         ("radius", "planet_radius", "rp"),
-        _planet_units("r", "radii", JUPITER_RADIUS),
+        _planet_units("r", ("radius", "radii"), JUPITER_RADIUS),
     ),
     "mass": _Spellings(
         {"pl_bmasse": 1, "pl_bmassj": JUPITER_MASS, "pl_masse": 1, "pl_massj": JUPITER_MASS},
@@ -61,6 +65,13 @@ _SPELLINGS = {
 NAME_COLUMNS = ("pl_name", "name", "planet", "planet_name", "kepoi_name")
 HOST_COLUMNS = ("hostname", "pl_hostname", "host", "host_name", "star_name")
 EXPECTED = (*NAME_COLUMNS, *(name for entry in _SPELLINGS.values() for name in (*entry.archive, *entry.typed)))
+_OURS = {
+    "radius": "Earth radii",
+    "mass": "Earth masses",
+    "minimum_mass": "Earth masses",
+    "period": "days",
+    "star_mass": "solar masses",
+}
 _BODIES = ("earth", "jupiter")
 
 
@@ -82,7 +93,9 @@ def find_columns(table: Table, name: str, units: str | None) -> dict[str, float]
             if unit in entry.units:
                 found[table.require(label)] = entry.units[unit]
             elif not unit:
-                found[table.require(label)] = _bare_factor(table, label, entry, units)
+                found[table.require(label)] = table.conversion(label, _OURS.get(name, "")) or _bare_factor(
+                    table, label, entry, units
+                )
             elif re.fullmatch(r"[\w\s]+[(\[].*", str(label)) and re.split(r"\W*[(\[]", label)[0].count(
                 " "
             ) <= stem.count("_"):

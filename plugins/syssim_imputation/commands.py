@@ -9,8 +9,8 @@ import syssim_imputation as api
 from syssim.cli import options
 from syssim.cli.config import assignments
 from syssim.cli.output import print_table
+from syssim.destinations import check_figure, check_file
 from syssim.errors import InputError
-from syssim_imputation.destinations import check_figure, check_file
 
 group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Fetch, score, tune and synthesise for `impute`.")
 
@@ -84,13 +84,14 @@ def impute(
         result = api.impute_planet(train=train, method=chosen, properties=properties, **known)
         _print_planet(result)
     print(result.origin)
+    figure: Any = plot and result.plot()  # It may be refused, so make it before writing anything.
     if out:
         result.save(out, overwrite=overwrite)
         print(f"Wrote {out}")
     if plot:
         from syssim.plots import save_figure
 
-        save_figure(result.plot(), plot)
+        save_figure(figure, plot)
         print(f"Wrote {plot}")
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from syssim.destinations import check_file
 from syssim.errors import InputError, unknown_name
 from syssim.tables import write_table
 from syssim_imputation.answers import Findings, ask, has_minimum, neighbour_table
-from syssim_imputation.destinations import check_file
 from syssim_imputation.distribution import LEVELS, Distribution, is_mismatch
 from syssim_imputation.methods.base import DonorImputer, Imputer
 from syssim_imputation.methods.choosing import describe, imputer
@@ -52,7 +52,8 @@ class Imputation:
             added |= self._impute(column)
         added |= {"imputation_note": reading.notes, "imputation_method": describe(method)}
         added["imputation_table"] = method.training_.origin
-        self.table = pd.concat([reading.table.frame, pd.DataFrame(added)], axis="columns")
+        given = reading.table.frame.rename(columns={label: f"input_{label}" for label in added})
+        self.table = pd.concat([given, pd.DataFrame(added)], axis="columns")
 
     def _impute(self, column: int) -> dict[str, Any]:
         entry, planets, reading = PROPERTIES[column], self._reading.planets, self._reading
@@ -165,13 +166,13 @@ def _shipped_default() -> Imputer:
     return imputer().fit()
 
 
-def fitted(method: str | Imputer, train: Any, units: str | None = None) -> Imputer:
+def fitted(method: str | Imputer, train: Any) -> Imputer:
     """Return a method that is fitted to `train`; without that, as it was, or else to the shipped table."""
     if train is None and hasattr(method, "training_"):
         return method  # type: ignore[return-value]
     if train is None and method == "blend":
         return _shipped_default()
-    return imputer(method).fit(training_table(train, units=units))
+    return imputer(method).fit(training_table(train))
 
 
 def impute(
@@ -195,7 +196,7 @@ def impute(
     properties
         What to impute: by default the mass, and the radius too if the table has minimum masses.
     units
-        ``earth`` or ``jupiter``, for columns called just ``radius`` or ``mass``.
+        ``earth`` or ``jupiter``, for the columns of `table` called just ``radius`` or ``mass``.
     """
     reading = Reading(open_table(table, "The table"), units)
     names = [properties] if isinstance(properties, str) else list(properties or ["mass"])
@@ -203,7 +204,7 @@ def impute(
     for label in ("imputation_note", *(f"{name}_{suffix}" for name in names for suffix in ("estimate", *LEVELS))):
         if reading.table.find(label):
             raise InputError(f"{reading.table.source} has a column {label!r} already; give the table without results.")
-    chosen = fitted(method, train, units)
+    chosen = fitted(method, train)
     if not properties and np.isfinite(reading.planets.minimum_mass).any() and chosen.can_impute(RADIUS):
         columns.append(RADIUS)
     reading.warn_of_faults("The column imputation_note names each.")

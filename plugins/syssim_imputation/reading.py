@@ -86,6 +86,7 @@ class Reading:
         self._columns = {name: find_columns(self.table, name, self.units) for name in (*NAMES, MINIMUM_MASS.name)}
         self._provenance = np.array([text.lower() for text in text_column(self.table, "pl_bmassprov")], object)
         self._check_columns()
+        self._listed_minimum = np.full(size, np.nan)
         values = np.column_stack([self._read(entry) for entry in PROPERTIES])
         minimum_mass = self._read(MINIMUM_MASS)
         self._sort_masses(values, minimum_mass)
@@ -115,6 +116,14 @@ class Reading:
                 warnings.warn(message, SyssimWarning, stacklevel=2)
         if not any(self._columns.values()):
             table.require("radius_earth", "radius_jupiter", "pl_rade", "pl_radj", "minimum_mass_earth", "period")
+        if not any(self._columns[name] for name in ("radius", "mass", "minimum_mass")):
+            used = [str(label) for labels in self._columns.values() for label in labels]
+            if unread := [str(label) for label in table.frame.select_dtypes("number") if label not in used]:
+                message = (
+                    f"{table.source} has no column such as radius_earth, mass_earth or minimum_mass_earth, so only "
+                    f"{', '.join(used)} is used, and not {', '.join(unread[:10])}."
+                )
+                warnings.warn(message, SyssimWarning, stacklevel=2)
         doubts = []
         archive = table.find("hostname", "pl_hostname", "pl_bmasseerr1", "pl_bmassjerr1")
         if archive and table.find("pl_bmasse", "pl_bmassj") and not table.find("pl_bmassprov"):
@@ -143,6 +152,9 @@ class Reading:
             cells, values = self.table.frame[label], number_column(self.table, label) * factor
             reasons = self._not_measured(entry, label)
             unused = (reasons != "") & ~np.isnan(values)
+            if cells.dtype.kind not in "iuf":
+                typed_limit = np.array([text.startswith(tuple("<>≤≥")) for text in text_column(self.table, label)])
+                reasons[typed_limit], unused[typed_limit] = "is a limit", True
             set_aside[unused] = reasons[unused]
             possible = (values >= entry.low) & (values <= entry.high)
             if entry.name == "planet_count":
@@ -156,6 +168,10 @@ class Reading:
                 kind = "a whole number" if entry.name == "planet_count" else "a number"
                 self._fault(row, entry, f"{label} is {str(cells[row])[:40]!r} but must be {kind} {extent}")
             values[unused | ~possible] = np.nan
+            if entry.name == "mass" and _is_archives(label):
+                projected = self._provenance == "msini"
+                np.copyto(self._listed_minimum, values, where=projected & np.isnan(self._listed_minimum))
+                values[projected] = np.nan
             if entry.logarithmic:
                 # Rounding in Jupiter units moves small values a little; a wrong unit moves them tenfold.
                 for row in np.flatnonzero(np.abs(np.log(values / merged)) > np.log(2)):
@@ -179,7 +195,7 @@ class Reading:
             if best_mass:
                 bare &= self._provenance != "msini"
             reasons[bare] = "has no error bars"
-        if entry.name == "radius" and self._blind_radii:
+        if entry.name == "radius" and self._blind_radii and _is_archives(label):
             method = text_column(table, "discoverymethod")
             unseen = ~np.isin(method, ["", "Transit"]) | (self._provenance == "msini")
             reasons[unseen & ~calculated_mass] = "may be calculated"
@@ -188,14 +204,13 @@ class Reading:
         reasons[np.abs(number_column(table, *(f"{twin}lim" for twin in twins))) > 0] = "is a limit"
         if table.find(*(links := [f"{twin}_reflink" for twin in twins])):
             reasons[["CALCULATED_VALUE" in link.upper() for link in text_column(table, *links)]] = "is calculated"
-        if entry.name == "mass":
+        if entry.name == "mass" and _is_archives(label):
             reasons[~np.isin(self._provenance, [*_TRUE_MASSES, "msini"])] = "has an unknown provenance"
             reasons[calculated_mass] = "is calculated"
         return reasons
 
     def _sort_masses(self, values: NDArray, minimum_mass: NDArray) -> None:
-        moved = (self._provenance == "msini") & ~np.isnan(values[:, MASS])
-        minimum_mass[moved], values[moved, MASS] = values[moved, MASS], np.nan
+        np.copyto(minimum_mass, self._listed_minimum, where=~np.isnan(self._listed_minimum))
         minimum_mass[~np.isnan(values[:, MASS])] = np.nan
 
     def _fill_temperature(self, values: NDArray) -> None:
@@ -205,6 +220,11 @@ class Reading:
             self.orbit[np.abs(number_column(self.table, f"{name}lim")) > 0, column] = np.nan
         if not self.training:
             fill_temperature(values, self.orbit)
+
+
+def _is_archives(label: str) -> bool:
+    """Say whether the archive's provenance speaks for a column; it does not for one that a user added."""
+    return label.lower().startswith("pl_")
 
 
 def fill_temperature(values: NDArray, orbit: NDArray) -> None:

@@ -167,7 +167,8 @@ def experiment(
         list[str] | None, typer.Option("--catalog", help="kepler, separated, plato or ideal; by default all four.")
     ] = None,
     truths: Annotated[
-        list[str] | None, typer.Option("--truth", help="A model to simulate; by default 1, 3, Icy3b and Icy6.")
+        list[str] | None,
+        typer.Option("--truth", help="A model to simulate; by default those compared of 1, 3, Icy3b, Icy6."),
     ] = None,
     size: Annotated[int | None, typer.Option(help="Planets in each catalogue, in place of its set's own.")] = None,
     method: Method = "loo",
@@ -185,7 +186,8 @@ def experiment(
     """Compare models on simulated catalogues, to see whether the true one is picked."""
     from syssim_waterworlds import experiments
 
-    chosen = sets or tuple(experiments.SETS), truths or experiments.TRUTHS, models or None
+    listed = [name for name in models or () if name.lower() in map(str.lower, experiments.TRUTHS)]
+    chosen = sets or tuple(experiments.SETS), truths or listed or experiments.TRUTHS, models or None
     result = experiments.experiment(*chosen, sample, planets=size, **_shared(context))
     print_table(result.outcomes(), "The best model, and those over two standard errors worse than the true one")
     _print_end(result.seed, out)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from syssim.kernels.constants import ONE_SIGMA
 from syssim.kernels.streams import Floats
 from syssim_waterworlds.grids import radius_chances, unpack
 from syssim_waterworlds.kernels import likelihood as slots
@@ -28,7 +29,6 @@ COMPOSITIONS = {
     "icy": SUBPOPULATIONS[EVAPORATED + 1 :: 2],
 }
 """The two ways to group the subpopulations. An icy core under an envelope is gaseous."""
-QUANTILES = (0.158655, 0.5, 0.841345)
 _GAS, _ROCK, _ICE = range(3)
 
 
@@ -85,12 +85,6 @@ def group(shares: pd.DataFrame, classes: dict[str, tuple[str, ...]]) -> pd.DataF
     return pd.DataFrame({name: shares[list(members)].sum(axis=1) for name, members in classes.items()})
 
 
-def summarise(draws: pd.DataFrame) -> pd.DataFrame:
-    """Return each column's median, and its distances to the 84.1 and 15.9 percentiles."""
-    low, median, high = draws.quantile(QUANTILES).to_numpy()
-    return pd.DataFrame({"median": median, "plus": high - median, "minus": median - low}, draws.columns)
-
-
 def _true_values(
     name: str, nodes: Floats, density: Floats, planets: pd.DataFrame, extent: tuple[float, float]
 ) -> dict[str, Floats]:
@@ -107,7 +101,7 @@ def _true_values(
         x = (own[1:] + own[:-1]) / 2
         log_height = np.interp(x, nodes, np.log(row.clip(1e-300))) - 0.5 * ((measured[k] - np.exp(x)) / error[k]) ** 2
         below = np.append(0.0, np.cumsum(np.exp(log_height - log_height.max())))
-        summaries[k] = np.exp(np.interp(QUANTILES, below / below[-1], own))
+        summaries[k] = np.exp(np.interp(ONE_SIGMA, below / below[-1], own))
     lower, median, upper = summaries.T
     return {f"true_{name}": median, f"true_{name}_plus": upper - median, f"true_{name}_minus": median - lower}
 

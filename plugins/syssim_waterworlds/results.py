@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from syssim.api.results import summarise_draws
 from syssim.errors import check_integer, unknown_name
 from syssim.kernels.streams import Floats
 from syssim.lazy import import_with_arviz
@@ -53,7 +54,7 @@ class MixtureFit:
 
     def summary(self) -> pd.DataFrame:
         """Return each parameter's ``median``, ``plus`` and ``minus`` (1σ), ``r_hat`` and ``ess``."""
-        table = products.summarise(self.samples).rename_axis("parameter")
+        table = summarise_draws(self.samples).rename_axis("parameter")
         return table.assign(r_hat=self.arrays["r_hat"], ess=self.arrays["ess"])
 
     @property
@@ -121,7 +122,7 @@ class MixtureFit:
     def fractions(self) -> pd.DataFrame:
         """Summarise the share of each subpopulation, and of ``gaseous``, ``rocky`` and ``icy`` planets."""
         shares = self.fraction_samples.join(products.group(self.fraction_samples, products.COMPOSITIONS))
-        return products.summarise(shares).rename_axis("subpopulation")
+        return summarise_draws(shares).rename_axis("subpopulation")
 
     def icy_fraction(self, planets: int | None = None, *, seed: int | None = None) -> pd.Series:
         """Return draws of the share of planets that are bare ice.

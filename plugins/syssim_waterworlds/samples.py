@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import html
+import re
 import warnings
 from pathlib import Path
 from typing import Self
@@ -21,10 +22,10 @@ MAX_PLANETS = 20_000
 LEAST_ERROR = 1e-6
 
 _PERIOD = Column(("period", "pl_orbper", "koi_period"), *PERIOD_RANGE, "days")
-_RADIUS = Column(("radius", "pl_rade", "koi_prad"), *RADIUS_RANGE, "Earth radii")
-_RADIUS_ERROR = Column(("radius_err", "radius_error"))
-_MASS = Column(("mass", "pl_bmasse"), unit="in Earth masses")
-_MASS_ERROR = Column(("mass_err", "mass_error"))
+_RADIUS = Column(("radius", "radius_earth", "pl_rade", "koi_prad"), *RADIUS_RANGE, "Earth radii")
+_RADIUS_ERROR = Column(("radius_err", "radius_error", "radius_earth_err"))
+_MASS = Column(("mass", "mass_earth", "pl_masse", "pl_bmasse"), unit="in Earth masses")
+_MASS_ERROR = Column(("mass_err", "mass_error", "mass_earth_err"))
 _INSOLATION = Column(("insolation", "pl_insol", "koi_insol"), 1e-6, 1e9, "Earth fluxes")
 _COLUMNS = (_PERIOD, _RADIUS, _RADIUS_ERROR, _MASS, _MASS_ERROR, _INSOLATION)
 
@@ -32,21 +33,48 @@ _COLUMNS = (_PERIOD, _RADIUS, _RADIUS_ERROR, _MASS, _MASS_ERROR, _INSOLATION)
 def _errors(table: Table, column: Column, measured: np.ndarray, unit: str) -> np.ndarray:
     """Return one error per planet, from one column or as the mean size of an archive's upper and lower ones."""
     value = {_RADIUS_ERROR: _RADIUS, _MASS_ERROR: _MASS}[column]
-    sides = [Column(tuple(f"{name}{gap}err{side}" for name in value.names for gap in ("_", ""))) for side in (1, 2)]
+    label = table.require(*value.names)
+    sides = [Column(tuple(f"{label}{gap}err{side}" for gap in ("_", ""))) for side in (1, 2)]
     accepted = f"an error of at least {LEAST_ERROR:g} {unit} for each {value.names[0]}"
     two_sided = not table.find(*column.names) and all(table.find(*side.names) for side in sides)
     sizes = []
     for side in sides if two_sided else [column]:
-        error = table.numbers(side, missing_ok=True)
+        own = table.conversion(table.require(*side.names), unit)
+        error = table.numbers(side, missing_ok=True) * (own or table.conversion(label, unit) or 1.0)
         sizes.append(np.abs(error) if two_sided else error)
         table.refuse(table.require(*side.names), ~np.isnan(measured) & ~(sizes[-1] >= LEAST_ERROR), accepted)
     return np.mean(sizes, axis=0)
+
+
+def _refuse_non_planets(table: Table) -> None:
+    """Refuse an archive's false positives, and its several solutions for one planet."""
+    if label := table.find("pl_name", "kepoi_name"):
+        names = table.frame[label]
+        table.refuse(label, (names.duplicated() & names.notna()).to_numpy(), "each planet once, as with default_flag 1")
+    if label := table.find("koi_pdisposition", "koi_disposition"):
+        table.refuse(label, table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy(), "planets")
+
+
+def _doubtful_masses(table: Table, label: str) -> np.ndarray:
+    """Say which of an archive's masses are minimum masses, calculated values or limits, and warn of them."""
+    doubtful = np.zeros(len(table.frame), bool)
+    if label.lower() == "pl_bmasse" and (provenance := table.find("pl_bmassprov")):
+        doubtful |= table.frame[provenance].astype(str).str.lower().isin(["msini", "m-r relationship"]).to_numpy()
+    if table.find(f"{label}lim"):
+        doubtful |= np.abs(table.numbers(Column((f"{label}lim",)), missing_ok=True)) > 0
+    if doubtful.any():
+        message = (
+            f"{table.source}: {doubtful.sum():,} masses are minimum masses, calculated or limits, and are left out."
+        )
+        warnings.warn(message, SyssimWarning, stacklevel=4)
+    return doubtful
 
 
 def _read_planets(source: TableSource, completeness: Completeness) -> pd.DataFrame:
     table = read_table(source, expect=[name for column in _COLUMNS for name in column.names], what="The planet table")
     if not 1 <= len(table.frame) <= MAX_PLANETS:
         raise InputError(f"{table.source} has {len(table.frame):,} planets; give from 1 to {MAX_PLANETS:,}.")
+    _refuse_non_planets(table)
     columns = {"period": table.numbers(_PERIOD), "radius": table.numbers(_RADIUS)}
     columns["radius_err"] = _errors(table, _RADIUS_ERROR, columns["radius"], "Earth radii")
     for column, axis in ((_PERIOD, completeness.period), (_RADIUS, completeness.radius)):
@@ -61,6 +89,7 @@ def _read_planets(source: TableSource, completeness: Completeness) -> pd.DataFra
     columns["mass"] = columns["mass_err"] = np.full(len(table.frame), np.nan)
     if label := table.find(*_MASS.names):
         mass = table.numbers(_MASS, missing_ok=True)
+        mass[_doubtful_masses(table, label)] = np.nan
         if not np.isnan(mass).all():
             error = _errors(table, _MASS_ERROR, mass, "Earth masses")
             outside = np.abs(mass - mass.clip(*MASS_RANGE)) > 5 * error
@@ -68,6 +97,9 @@ def _read_planets(source: TableSource, completeness: Completeness) -> pd.DataFra
                 label, outside, f"masses within 5 errors of the range {describe_range(*MASS_RANGE)} Earth masses"
             )
             columns |= {"mass": mass, "mass_err": np.where(np.isnan(mass), np.nan, error)}
+    elif unread := [label for label in table.frame if re.match(r"(pl_b?|planet_)?mass", str(label).lower())]:
+        message = f"{table.source}: {unread[0]!r} is not read. Give masses as 'mass' and 'mass_err', in Earth masses."
+        warnings.warn(message, SyssimWarning, stacklevel=3)
     if table.find(*_INSOLATION.names):
         columns["insolation"] = table.numbers(_INSOLATION, missing_ok=True)
     used = {table.find(*column.names) for column in _COLUMNS}

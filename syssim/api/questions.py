@@ -47,7 +47,7 @@ def _catalogs(
     if isinstance(source, Catalog | Observed):
         return [source]
     if isinstance(source, pd.DataFrame) or not isinstance(source, Iterable):
-        raise InputError(f"The source is a {type(source).__name__}; give a model, a fit, or one or more catalogues.")
+        raise InputError(f"The source is a {type(source).__name__}; give a model, a syssim.fit result, or catalogues.")
     return source
 
 

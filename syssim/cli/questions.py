@@ -8,6 +8,7 @@ import typer
 from syssim.cli import options
 from syssim.cli.config import assignments, typed
 from syssim.cli.output import print_table
+from syssim.destinations import check_figure, check_file
 from syssim.errors import InputError, check_integer
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A model's name, or the folder of a fit or catalogues.")]
@@ -39,6 +40,7 @@ def _box(context: typer.Context) -> dict[str, Any]:
 def _source(context: typer.Context) -> tuple[Any, Any]:
     """Return a model, fit or catalogues, and the survey that the options ask for, if any."""
     from syssim import api
+    from syssim.population import Model
 
     name = context.params["model"]
     stored = name not in api.models() and Path(name).expanduser().exists()
@@ -50,32 +52,29 @@ def _source(context: typer.Context) -> tuple[Any, Any]:
     ):
         return source, None
     model = getattr(source, "model", None) if stored else source
-    if model is None:
-        raise InputError(f"{name} holds no model to run on other stars; give a model's name or a fit.")
+    if not isinstance(model, Model):
+        raise InputError(f"{name} holds no model to run on other stars; give a model's name or a `syssim fit`.")
     if stored and not context.params["stars"] and source.survey.name != model.survey:
         raise InputError(f"{name} used stars of its own; to cut them or change their search, give them as --stars.")
     return source, options.chosen_survey(context, model)
 
 
 def _check_files(overwrite: bool, table: Path | None, figure: Path | None) -> None:
-    if figure and figure.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"--figure is {figure}; it must end in .png, .pdf or .svg.")
-    for path in filter(None, (table, figure)):
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"{path} cannot be written; give a file in a folder that exists.")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists; give another name, or --overwrite.")
+    if table:
+        check_file(table, overwrite)
+    if figure:
+        check_figure(figure, overwrite)
 
 
 def _write_files(frame: Any, table: Path | None, plot: str, result: Any, figure: Path | None) -> None:
     from syssim.tables import write_table
 
-    if table:
-        write_table(frame, table)
-    if figure:
+    if figure:  # It may be refused, so it comes first.
         from syssim import plots
 
         plots.save_figure(getattr(plots, plot)(result), figure)
+    if table:
+        write_table(frame, table)
     for path in filter(None, (table, figure)):
         print(f"Wrote {path}")
 

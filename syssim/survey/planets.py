@@ -89,4 +89,4 @@ def _host_rows(planets: Table, stars: Table) -> Indices:
 
 
 def _identifiers(cells: pd.Series) -> pd.Series:
-    return cells.convert_dtypes().astype("string").str.casefold()
+    return cells.convert_dtypes().astype("string").str.casefold().str.lstrip("0")

@@ -31,6 +31,8 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
         file.seek(0)
         for _ in range(header + 1):
             file.readline(_LINE_LENGTH)
+        rows = (_split(line, separator)[: len(labels)] for line in lines[header + 1 : header + 200])
+        padded = {position for row in rows for position, cell in enumerate(row) if re.fullmatch(r"0\d+", cell)}
         start = file.tell()
         body = itertools.islice(iter(file.readline, ""), most_rows)
         remarks = [number for number, line in enumerate(body) if line[0] == "#" or line.startswith("```")]
@@ -43,6 +45,7 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
                     sep=separator,
                     names=range(len(labels) + 1),  # One spare, for a separator that ends each line.
                     index_col=False,
+                    dtype=dict.fromkeys(padded, "string"),
                     skiprows=remarks,
                     skip_blank_lines=False,
                     skipinitialspace=True,
@@ -65,7 +68,7 @@ def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> T
         frame[position] = _tidy_text(frame[position])
     if frame.select_dtypes("number").empty:  # The header may be repeated, as where files were joined.
         frame = frame[~frame.astype("string").eq(labels).fillna(False).all(axis="columns")]
-    _read_numbers(frame, labels, name)
+    _read_numbers(frame, labels, name, padded)
     frame = frame.dropna(how="all")
     frame = frame.astype({position: _plain_type(cells) for position, cells in frame.items()})
     frame.columns = [label or f"Unnamed: {position}" for position, label in enumerate(labels)]
@@ -128,8 +131,11 @@ def _tidy_text(cells: pd.Series) -> pd.Series:
     return text.mask(text.isin(["", "--"]))
 
 
-def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str) -> None:
-    """Convert the numbers in text columns that are mostly numbers, whatever their digits, signs and marks."""
+def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str, padded: set[int]) -> None:
+    """Convert the numbers in text columns that are mostly numbers, whatever their digits, signs and marks.
+
+    Columns `padded` with leading zeros are names, and stay text.
+    """
     numeric = {}
     for position in frame.select_dtypes("string"):
         text = frame[position].dropna()
@@ -150,5 +156,5 @@ def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str) -> None:
             )
         cells = frame[position].copy()
         cells[text.index] = plain = text.str.replace(",", ".")
-        whole = len(plain) == cells.count() and plain.str.count(r"\.").le(1).all()
+        whole = position not in padded and len(plain) == cells.count() and plain.str.count(r"\.").le(1).all()
         frame[position] = cells.astype("Float64").astype(float) if whole else cells

@@ -114,6 +114,11 @@ class Table:
             more = f"; and {len(rows) - 5:,} more" if len(rows) > 5 else ""
             raise InputError(f"{self.source}, column {label!r}: {shown}{more}. Accepted: {accepted}.")
 
+    def conversion(self, label: str, unit: str) -> float | None:
+        """Return the factor from a column's declared unit to one such as ``Earth radii``, or None if it has none."""
+        declared, wanted = self.units.get(label), _UNITS.get(unit.removeprefix("in "))
+        return float(declared.to(wanted)) if declared and wanted and declared.is_equivalent(wanted) else None
+
     def numbers(self, column: Column, *, missing_ok: bool = False) -> NDArray[np.float64]:
         """Return a column as floats, refusing text and values outside its range.
 
@@ -122,9 +127,7 @@ class Table:
         label = self.require(*column.names)
         cells = self.frame[label]
         values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, copy=True, na_value=np.nan)
-        declared, wanted = self.units.get(label), _UNITS.get(column.unit.removeprefix("in "))
-        if declared and wanted and declared.is_equivalent(wanted):
-            values *= declared.to(wanted)
+        values *= self.conversion(label, column.unit) or 1.0
         bad = ~((values >= column.low) & (values <= column.high) & np.isfinite(values))
         if missing_ok:
             bad &= cells.notna().to_numpy()

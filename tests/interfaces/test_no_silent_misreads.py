@@ -6,6 +6,8 @@ from helpers import uniform_stars
 
 import syssim
 import syssim_color
+import syssim_imputation
+import syssim_waterworlds as ww
 from syssim.population import Window
 from syssim.storage import describe_model
 from syssim.tables import Column, read_table, write_table
@@ -66,3 +68,39 @@ def test_star_columns_keep_the_users_names():
     assert survey.subset("cdpp < 70").column("cdpp").tolist() == [30, 60]
     with pytest.raises(syssim.InputError, match="cannot be evaluated"):
         survey.subset("cdpp < (70")
+
+
+def test_the_imputer_keeps_what_a_user_measured_or_typed(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "name,radius_earth,mass_earth,pl_bmasse,pl_bmassprov,mass_source\n"
+        "007,2,5.1,4.7,M-R relationship,mine\n042,2,6,3,Msini,mine\n100,2,<5,,,mine\n"
+    )
+    with pytest.warns(syssim.SyssimWarning, match="pl_radeerr1"):
+        table = syssim_imputation.impute(tmp_path / "t.csv", method="knn-kde").table
+    assert table.name.tolist() == ["007", "042", "100"]
+    assert table.mass_estimate[:2].tolist() == [5.1, 6]
+    assert table.mass_source.tolist() == ["measured", "measured", "imputed"]
+    assert (table.input_mass_source == "mine").all()
+    with pytest.warns(syssim.SyssimWarning, match="only period is used, and not pl_rad"):
+        syssim_imputation.read_planets({"pl_rad": 2.0, "period": 3.0})
+
+
+def test_the_plugins_convert_declared_units(tmp_path):
+    columns = {"period": [0.1] * u.yr, "radius": [1] * u.jupiterRad, "radius_err": [0.1] * u.jupiterRad}
+    astropy.table.Table(columns).write(path := tmp_path / "t.ecsv")
+    expected = pytest.approx([36.525, 11.209], rel=1e-3)
+    assert syssim_imputation.read_planets(path).to_frame()[["period", "radius_earth"]].iloc[0].tolist() == expected
+    planet = ww.Sample(path, ww.load_sample().completeness, 100).planets.iloc[0]
+    assert [planet.period, 10 * planet.radius_err] == expected
+
+
+def test_water_world_samples_see_through_archive_rows():
+    rows = pd.DataFrame({"pl_name": ["a", "b"], "pl_orbper": 5, "pl_rade": 2, "radius_err": 0.1, "mass_err": 1})
+    grid = ww.load_sample().completeness
+    with pytest.warns(syssim.SyssimWarning, match="1 masses are minimum masses"):
+        sample = ww.Sample(rows.assign(pl_bmasse=5, pl_bmassprov=["Mass", "Msini"]), grid, 100)
+    assert sample.planets.mass.notna().tolist() == [True, False]
+    with pytest.warns(syssim.SyssimWarning, match="'pl_bmassj' is not read"):
+        ww.Sample(rows.drop(columns="mass_err").assign(pl_bmassj=0.02), grid, 100)
+    with pytest.raises(syssim.InputError, match="each planet once"):
+        ww.Sample(rows.assign(pl_name="a"), grid, 100)
