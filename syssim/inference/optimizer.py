@@ -40,10 +40,12 @@ def evolve(
     seed: Any,
     population: int | None = None,
     start: ArrayLike | None = None,
+    mutation: tuple[float, float] = (0.5, 1.0),
+    recombination: float = 0.7,
 ) -> Optimum:
     """Minimise a function that takes a whole generation, one point per row, and returns their values.
 
-    The arguments are those of `minimize`.
+    `mutation` and `recombination` are SciPy's; its defaults explore widely. The rest are as for `minimize`.
     """
     from scipy.optimize import differential_evolution
 
@@ -68,6 +70,8 @@ def evolve(
         generation,
         np.column_stack([box.low, box.high]),
         strategy="rand1bin",
+        mutation=mutation,
+        recombination=recombination,
         maxiter=evaluations // size - 1,
         init=first,
         tol=0,

@@ -97,6 +97,10 @@ class PaperRecipe:
                 evaluations=self.evaluations,
                 seed=ledger.generator(f"search-{number}"),
                 population=population,
+                # The paper's optimiser adapts these. With SciPy's defaults, a run in its wide box ends far
+                # from the minimum.
+                mutation=(0.2, 0.6),
+                recombination=0.9,
             )
         require_successes(ledger.column("error"))
         best = np.argsort(ledger.column("distance"), kind="stable")[: max(int(self.best_share * ledger.count), 10)]

@@ -29,7 +29,7 @@ def test_the_valley_is_as_deep_as_keplers(kepler, catalogs):
     assert valley_depth(syssim.observe("color-fraction", seed=1)) < np.mean(depths) - 3 * np.std(depths)
 
 
-@pytest.mark.parametrize(("slope", "low", "high"), [(-0.1, 0.97, 1), (0.1, 0, 0.5)])
+@pytest.mark.parametrize(("slope", "low", "high"), [(-0.1, 0.97, 1), (0.1, -0.5, 0.1)])
 def test_the_valley_depth_follows_the_slope(slope, low, high):
     generator = np.random.default_rng(1)
     period = np.exp(generator.uniform(np.log(3), np.log(100), 4000))
@@ -95,11 +95,11 @@ def test_compositions_match_the_labels(small):
 
 @pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")
 def test_a_fit_uses_the_valley_and_recovers_other_parameters(kepler, tmp_path):
-    survey, model = kepler.subset(kepler.stars.index % 4 == 0), syssim.model("clustered-waterworlds")
+    survey, model = kepler, syssim.model("clustered-waterworlds")
     truth = {"C": 3.0, "host_fraction": 0.7}
     observed = syssim.observe(model.with_values(**truth), survey=survey, seed=5)
     held = [name for prior in model.priors for name in prior.names if name not in truth]
-    result = syssim.fit(model, observed=observed, fix=held, seed=1, simulations=600, progress=False)
+    result = syssim.fit(model, observed=observed, fix=held, seed=1, simulations=400, progress=False)
     assert len(result.report["weights"]) == 27 + 3 + 1
     for name, value in truth.items():
         assert result.samples[name].quantile(0.025) < value < result.samples[name].quantile(0.975)

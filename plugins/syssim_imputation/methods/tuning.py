@@ -15,7 +15,7 @@ from syssim.errors import InputError, unknown_name
 from syssim.inference import minimize
 from syssim.storage import choose_seed
 from syssim.tables import atomic_path
-from syssim_imputation.destinations import check_file
+from syssim.destinations import check_file
 from syssim_imputation.methods.base import Query
 from syssim_imputation.methods.knn_kde import KnnKde
 from syssim_imputation.planets import group_numbers
