@@ -96,14 +96,14 @@ def test_compositions_match_the_labels(small):
 @pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")
 def test_a_fit_uses_the_valley_and_recovers_other_parameters(kepler, tmp_path):
     survey, model = kepler, syssim.model("clustered-waterworlds")
-    truth = {"C": 3.0, "host_fraction": 0.7}
+    truth = {"C": 2.15, "host_fraction": 0.7}
     observed = syssim.observe(model.with_values(**truth), survey=survey, seed=5)
     held = [name for prior in model.priors for name in prior.names if name not in truth]
     result = syssim.fit(model, observed=observed, fix=held, seed=1, simulations=400, progress=False)
     assert len(result.report["weights"]) == 27 + 3 + 1
     for name, value in truth.items():
         assert result.samples[name].quantile(0.025) < value < result.samples[name].quantile(0.975)
-    assert result.samples.C.quantile(0.025) > model.values["C"]
+    assert result.samples.C.quantile(0.975) < model.values["C"]
     model.products[-1](result, tmp_path)
     assert pd.read_csv(tmp_path / "compositions.csv")["median"][:6].sum() == pytest.approx(1, abs=0.01)
     assert (tmp_path / "valley.png").exists()

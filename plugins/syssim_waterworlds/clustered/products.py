@@ -67,7 +67,14 @@ def plot_valley(simulated: Mapping[str, Sequence[Observed]], real: Observed) -> 
             axes.fill_between(centres, low, high, color=color, alpha=0.15, linewidth=0)
         counts = np.histogram(measure(real), edges)[0]
         axes.errorbar(
-            centres, counts, np.sqrt(counts), fmt="o", color="black", markersize=3, linewidth=0.8, label="Real"
+            centres,
+            counts,
+            np.sqrt(counts),
+            fmt="o",
+            color="black",
+            markersize=3,
+            linewidth=0.8,
+            label=real.survey.title,
         )
         axes.set(xlabel=label, ylabel="Detections", xlim=edges[[0, -1]], ylim=(0, None))
         log_axis(axes)
@@ -77,7 +84,7 @@ def plot_valley(simulated: Mapping[str, Sequence[Observed]], real: Observed) -> 
         depths.errorbar(position, middle, [[middle - low], [high - middle]], fmt="o", color=color)
     depths.axhline(valley_depth(real), color="black")
     depths.set(ylabel="Valley depth (line: real)", xlim=(-0.5, len(simulated) - 0.5))
-    depths.set_xticks(range(len(simulated)), [name.replace("-", "-\n") for name in simulated], fontsize=8)
+    depths.set(xticks=[], xlabel="Model, by colour")
     figure.legend(*radii.get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False)
     return figure
 
