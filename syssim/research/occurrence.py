@@ -34,7 +34,7 @@ class Occurrence:
     by
         The name of that star column.
     samples
-        ``planets_per_star`` and ``host_share`` for each catalogue, with the shape (catalogues, *axes).
+        ``planets_per_star`` and ``host_share`` for each catalogue, with the shape ``(catalogues, *axes)``.
     stars
         The number of stars in each bin of `by`, or in all, averaged over the catalogues.
     credible

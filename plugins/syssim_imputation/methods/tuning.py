@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from syssim import __version__
+from syssim.destinations import check_file
 from syssim.errors import InputError, unknown_name
 from syssim.inference import minimize
 from syssim.storage import choose_seed
 from syssim.tables import atomic_path
-from syssim.destinations import check_file
 from syssim_imputation.methods.base import Query
 from syssim_imputation.methods.knn_kde import KnnKde
 from syssim_imputation.planets import group_numbers
