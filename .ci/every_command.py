@@ -25,7 +25,7 @@ predict gap_complexity max-amd --catalogs 3 --seed 1
 waterworlds models
 waterworlds fit Z --seed 1 --out z
 waterworlds compare 2 Z --method loo --seed 1 --out compared
-waterworlds experiment Z --catalog kepler --truth Z --seed 1 --out experiment
+waterworlds experiment 1 Z --catalog kepler --size 300 --truth Z --seed 1 --out experiment
 impute --radius 2.4 --period 12 --plot planet.png
 impute planets.csv --out masses.csv
 imputation tune --evaluations 72 --seed 1
