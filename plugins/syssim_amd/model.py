@@ -70,14 +70,15 @@ def _published_weights() -> dict[str, dict[str, float]]:
 def max_amd() -> Model:
     """Return the clustered model placed on circular orbits, and then excited to its critical AMD."""
     base = clustered()
-    replaced = {
-        "system screen": (),  # No tilt is bounded before the periods are known.
-        "masses": (TabulatedMasses(ning_2018_rocky),),
-        "eccentricities": (),
-        "periods": (ClusterPeriods(circular=True),),
-        "orbits": (CriticalOrbits(),),
-    }
-    model = base.with_stages(*(new for old in base.stages for new in replaced.get(old.name, (old,))))
+    model = base.replace_stages(
+        {
+            "system screen": [],  # No tilt is bounded before the periods are known.
+            "masses": [TabulatedMasses(ning_2018_rocky)],
+            "eccentricities": [],
+            "periods": [ClusterPeriods(circular=True)],
+            "orbits": [CriticalOrbits()],
+        }
+    )
     return linear(model.with_values(**_VALUES), "host_fraction", slope=0.9).derive(
         name="max-amd",
         description="Clustered systems, each excited to the limit of AMD stability",

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
@@ -119,8 +119,12 @@ class Population:
 
     def replace_stage(self, name: str, *stages: Stage) -> Self:
         """Put any number of stages in the place of one."""
-        position = self._position(name)
-        return self.with_stages(*self.stages[:position], *stages, *self.stages[position + 1 :])
+        return self.replace_stages({name: stages})
+
+    def replace_stages(self, replacements: Mapping[str, Sequence[Stage]]) -> Self:
+        """Replace several stages, by name, at once: for changes that make sense only together."""
+        changed = {self._position(name): stages for name, stages in replacements.items()}
+        return self.with_stages(*(new for place, old in enumerate(self.stages) for new in changed.get(place, [old])))
 
     def insert_stage(self, stage: Stage, *, after: str) -> Self:
         """Add a stage just after another."""
