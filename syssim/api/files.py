@@ -1,11 +1,12 @@
 """Write catalogues, and open whatever syssim or SysSim wrote."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from syssim.api import lookup
+from syssim.api.ensembles import Ensemble
 from syssim.errors import InputError, SyssimError
 from syssim.population import Model
 from syssim.registry import installed
@@ -13,23 +14,6 @@ from syssim.storage import MANIFEST, catalogs, describe_model, read_manifest
 from syssim.storage.records import restore_survey, stored_values
 from syssim.storage.syssim_reader import TABLE_NAME, find_runs, read_syssim_files
 from syssim.survey import Catalog, Observed, Survey
-
-
-class Ensemble(Sequence[Any]):
-    """The numbered catalogues of a folder. Each is read when it is asked for, and not kept."""
-
-    def __init__(self, runs: Sequence[str], read: Callable[[str], Catalog | Observed]) -> None:
-        self.runs, self._read = runs, read
-
-    def __len__(self) -> int:
-        return len(self.runs)
-
-    def __getitem__(self, position: Any) -> Any:
-        chosen = self.runs[position]
-        return self._read(chosen) if isinstance(chosen, str) else Ensemble(chosen, self._read)
-
-    def __repr__(self) -> str:
-        return f"<Ensemble of {len(self):,} stored catalogues>"
 
 
 def save(
@@ -92,7 +76,7 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
             record = manifest | records[run]
             return catalogs.read_catalog(path, record, stored, stored_model(record["model"]), run)
 
-    return read(only or "") if only is not None or runs == [""] else Ensemble(runs, read)
+    return read(only or "") if only is not None or runs == [""] else Ensemble(lambda run, _: read(run), runs, 1)
 
 
 def stored_survey(folder: Path, record: dict[str, Any]) -> Survey:

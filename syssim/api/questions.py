@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from syssim import research
 from syssim.api import lookup
 from syssim.api.comparing import detections
-from syssim.api.results import FitResult, LazyDraws
+from syssim.api.ensembles import Ensemble
+from syssim.api.results import FitResult
 from syssim.compare import Statistic
 from syssim.errors import InputError, check_integer
 from syssim.population import Model
@@ -41,7 +42,7 @@ def _catalogs(
         def draw(number: int, threads: int | None) -> Catalog | Observed:
             return run(models[number], stars, first + (number << 64), threads, everything=everything)
 
-        return LazyDraws(draw, range(count), threads)
+        return Ensemble(draw, range(count), threads)
     if survey is not None:
         raise InputError("survey goes with a model or a fit; catalogues that are drawn already have their own.")
     if isinstance(source, Catalog | Observed):

@@ -4,45 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import html
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from syssim.api import lookup
+from syssim.api.ensembles import Ensemble
 from syssim.errors import SyssimError, check_integer
 from syssim.kernels.constants import ONE_SIGMA
 from syssim.population import Model
-from syssim.survey import Catalog, Observed, Survey, count_threads, map_threads, run
-
-if TYPE_CHECKING:
-    pass
-
-Drawn = TypeVar("Drawn")
-
-
-class LazyDraws(Sequence[Drawn]):
-    """A sequence whose items are drawn when asked for, and not kept. Iterating draws a few at a time on threads."""
-
-    def __init__(self, draw: Callable[[int, int | None], Drawn], numbers: range, threads: int | None) -> None:
-        self._draw, self._numbers, self._threads = draw, numbers, count_threads(threads)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return LazyDraws(self._draw, self._numbers[index], self._threads)
-        return self._draw(self._numbers[index], self._threads)
-
-    def __iter__(self) -> Iterator[Drawn]:
-        together = min(self._threads, 4)
-        for start in range(0, len(self), together):
-            numbers = self._numbers[start : start + together]
-            yield from map_threads(lambda number: self._draw(number, self._threads // together), numbers, together)
-
-    def __repr__(self) -> str:
-        return f"<{len(self)} posterior catalogues, each drawn when used>"
+from syssim.survey import Catalog, Observed, Survey, run
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -128,12 +100,12 @@ class FitResult:
             self.passing
         ) else fresh
 
-    def _draws(self, n: int, threads: int | None, *, everything: bool) -> LazyDraws[Any]:
+    def _draws(self, n: int, threads: int | None, *, everything: bool) -> Ensemble:
         def draw(number: int, threads: int | None) -> Any:
             model, seed = self._point(number)
             return run(model, self.survey, seed, threads, everything=everything)
 
-        return LazyDraws(draw, self._numbers(n), threads)
+        return Ensemble(draw, self._numbers(n), threads)
 
     def describe(self) -> list[str]:
         """Return a few sentences on how the fit went."""
