@@ -50,17 +50,24 @@ def _tune(points: Floats, residuals: Floats) -> tuple[Floats, float, float]:
     dimensions, outputs = points.shape[1], residuals.shape[1]
     # george's metric is the squared length, and its parameters are the logarithms of that.
     kernel = george.kernels.ExpSquaredKernel(np.ones(dimensions), ndim=dimensions)
-    gaps = ((points[:, None] - points) ** 2).reshape(-1, dimensions).astype(np.float32)
+    gaps = np.concatenate([((point - points) ** 2).astype(np.float32) for point in points])
+    identity = np.eye(len(points), order="F")
 
     def cost(logs: Floats) -> tuple[float, Floats]:
+        # Nothing else can run meanwhile, and fresh matrices cost as much as the algebra: so work in place.
         kernel.set_parameter_vector(logs[2:])
-        signal, noise = np.exp(logs[0]) * kernel.get_value(points), np.exp(logs[1])
-        factor = linalg.cho_factor(signal + noise * np.eye(len(points)))
-        inverse = linalg.cho_solve(factor, np.eye(len(points)))
+        signal, noise = kernel.get_value(points), np.exp(logs[1])
+        signal *= np.exp(logs[0])
+        covariance = signal.copy()
+        covariance[np.diag_indices(len(points))] += noise
+        factor = linalg.cho_factor(covariance.T, overwrite_a=True, check_finite=False)
+        inverse = linalg.cho_solve(factor, identity, check_finite=False)
         solved = inverse @ residuals
         value = 0.5 * (residuals * solved).sum() + outputs * np.log(factor[0].diagonal()).sum()
-        slope = 0.5 * (outputs * inverse - solved @ solved.T)
-        weighted = (slope * signal).ravel()
+        slope = np.multiply(inverse, outputs, out=covariance)
+        slope -= solved @ solved.T
+        slope *= 0.5
+        weighted = np.multiply(slope, signal, out=signal).ravel()
         by_length = 0.5 * (weighted.astype(np.float32) @ gaps) / np.exp(logs[2:])
         return value, np.array([weighted.sum(), noise * slope.trace(), *by_length])
 
@@ -108,7 +115,8 @@ class TrendedProcess:
         lengths, signal, noise = _tune(standard[rows], residuals[rows] / np.maximum(residuals.std(axis=0), 1e-12))
 
         self._lengths, self._inputs = lengths, (standard / lengths).astype(np.float32)
-        covariance = signal * squared_exponential(standard / lengths, standard / lengths)
+        covariance = squared_exponential(standard / lengths, standard / lengths)
+        covariance *= signal
         covariance += _TREND_VARIANCE * (design @ design.T)
         covariance[np.diag_indices(len(points))] += noise
         factor = linalg.cholesky(covariance.T, overwrite_a=True, check_finite=False)
