@@ -13,20 +13,20 @@ from syssim.kernels.streams import Floats, Indices, Keys, rayleigh, uniform
 
 Values = float | Floats
 
-_FLAT_SLOPE = 1e-6
+FLAT_SLOPE = 1e-6
 _BLOCK = 512
 
 
 @device
 def power_integral(slope: float, x: float) -> float:
     """Return the integral of exp(slope t) from 0 to x: a power law of index slope - 1, in logs."""
-    return x if abs(slope) < _FLAT_SLOPE else (exp(slope * x) - 1.0) / slope
+    return x if abs(slope) < FLAT_SLOPE else (exp(slope * x) - 1.0) / slope
 
 
 @device
 def power_inverse(slope: float, integral: float) -> float:
     """Return the x at which `power_integral` takes a given value."""
-    return integral if abs(slope) < _FLAT_SLOPE else log(abs(1.0 + slope * integral)) / slope
+    return integral if abs(slope) < FLAT_SLOPE else log(abs(1.0 + slope * integral)) / slope
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Elementary functions as short polynomials. Unlike the C library's, they vectorise.
+"""Elementary functions as short polynomials or their ratios. Unlike the C library's, they vectorise.
 
 In float64, `exp`, `log` and the sines are good to 1e-10, `normal_cdf` to 1e-8 and
 `normal_quantile` to 1e-6. A float32 argument gives a float32 result with fewer terms.
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import overload
-from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial import Chebyshev, Polynomial, chebyshev
 
 from syssim.kernels.compiling import device
 from syssim.kernels.intrinsics import polynomial, reinterpret
@@ -109,9 +109,16 @@ def normal_cdf(z: float) -> float:
     return tail if z < 0.0 else 1.0 - tail
 
 
-def _quantile_over_share(depth: float) -> float:
-    share = math.sqrt(-math.expm1(-depth * depth))
-    return -NormalDist().inv_cdf(math.exp(-depth * depth) / (2 * (1 + share))) / share
+def _quantile_fraction(degree: int, power: int, least: float) -> tuple[Any, Any]:
+    """Return two polynomials in w, for w ** `power` = 1 - share² from `least` on, whose ratio is z/share.
+
+    They interpolate at Chebyshev points in ln w.
+    """
+    tail = least ** (0.5 + 0.5 * chebyshev.chebpts1(2 * degree + 1))
+    share, powers = np.sqrt(1 - tail), np.vander(tail ** (1 / power), degree + 1, increasing=True)
+    ratio = -np.vectorize(NormalDist().inv_cdf)(tail / (2 * (1 + share))) / share
+    solved = np.linalg.solve(np.hstack([powers, -ratio[:, None] * powers[:, 1:]]), ratio)
+    return polynomial(solved[: degree + 1]), polynomial([1, *solved[degree + 1 :]])
 
 
 def central_quantile(share: Any) -> Any:
@@ -121,15 +128,15 @@ def central_quantile(share: Any) -> Any:
 
 @overload(central_quantile, jit_options=_INLINE)
 def _central_quantile(share: Any) -> Any:
-    # z/share is smooth in sqrt(-ln(1 - share²)), as noted by Giles (2012).
     real, _, bits, _ = _precision(share)
-    degree, deepest = (10, 4.0) if bits == 23 else (24, 4.8)
-    series = _interpolant(_quantile_over_share, degree, 0.0, deepest)
-    one, stretch = real(1), real(2 / deepest)
+    degree, power, least = (6, 2, 2.0**-23) if bits == 23 else (8, 4, 2.0**-31)
+    above, below = _quantile_fraction(degree, power, least)
+    one, floor = real(1), real(least)
 
     def implementation(share: Any) -> Any:
-        depth = np.sqrt(abs(log((one - share) * (one + share))))
-        return share * series(min(depth * stretch - one, one))
+        root = np.sqrt(max((one - share) * (one + share), floor))
+        w = root if power == 2 else np.sqrt(root)
+        return share * above(w) / below(w)
 
     return implementation
 

@@ -8,8 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-LANES = 16
-"""Random tries that are tested together, one per bit of a mask."""
+from syssim.kernels.lanes import LANES, Lanes, splat
 
 
 def polynomial(coefficients: Iterable[float]) -> Any:
@@ -42,61 +41,24 @@ def reinterpret(_: Any, value: Any, target: Any) -> Any:
 
 
 @intrinsic
-def scramble(_: Any, counter: Any) -> Any:
-    """Hash the low 32 bits of a counter, with the constants of MurmurHash3's finaliser.
+def signed_uniforms(_: Any, counter: Any) -> Any:
+    """Return a vector of float32 strictly between -1 and 1, from a counter and those after it, for cheap tries.
 
-    Numba widens all integer arithmetic to 64 bits, which would halve the lanes of a vector.
+    It hashes their low 32 bits, with the constants of MurmurHash3's finaliser. Numba would widen
+    that arithmetic to 64 bits, and so halve the lanes.
     """
+    kind = Lanes(types.float32)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = cgutils.int32_t
-        state = builder.mul(builder.trunc(args[0], word), word(0x9E3779B9))
+        word, golden = ir.VectorType(cgutils.int32_t, LANES), 0x9E3779B9
+        first = builder.mul(builder.trunc(args[0], word.element), word.element(golden))
+        state = builder.add(splat(builder, first, LANES), word([lane * golden % 2**32 for lane in range(LANES)]))
         for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
             state = builder.mul(builder.xor(state, builder.lshr(state, word(shift))), word(factor))
-        return state
+        odd = builder.or_(builder.ashr(state, word(7)), word(1))
+        return builder.fmul(builder.sitofp(odd, kind.vector), kind.vector(2.0**-24))
 
-    return types.int32(types.int64), generate
-
-
-@intrinsic
-def lanes_outside(_: Any, values: Any, first: Any, second: Any, centre: Any, reach: Any) -> Any:
-    """Return a mask of the t for which ``abs(values[first + t] - values[second + t] - centre) >= reach``.
-
-    `values` is a contiguous float32 array. This is one vector comparison, which LLVM does not
-    find by itself in a loop as short as `LANES`.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        zeros = ir.Constant(ir.VectorType(cgutils.int32_t, LANES), None)
-
-        def load(index: Any) -> Any:
-            return builder.load(builder.bitcast(builder.gep(data, [index]), vector.as_pointer()), align=4)
-
-        def repeat(scalar: Any) -> Any:
-            single = builder.insert_element(vector(None), scalar, cgutils.int32_t(0))
-            return builder.shuffle_vector(single, single, zeros)
-
-        difference = builder.fsub(load(args[1]), load(args[2]))
-        offset = builder.fsub(difference, repeat(args[3]))
-        magnitude = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector]), f"llvm.fabs.v{LANES}f32"
-        )
-        outside = builder.fcmp_ordered(">=", builder.call(magnitude, [offset]), repeat(args[4]))
-        return builder.zext(builder.bitcast(outside, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.int64(values, types.intp, types.intp, types.float32, types.float32), generate
-
-
-@intrinsic
-def first_lane(_: Any, mask: Any) -> Any:
-    """Return the position of the lowest set bit."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.false_bit)
-
-    return types.int64(types.int64), generate
+    return kind(types.int64), generate
 
 
 def at(values: Any, index: Any) -> Any:

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from syssim.kernels.compiling import device, kernel
 from syssim.kernels.elementary import log, normal_quantile
-from syssim.kernels.intrinsics import scramble
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -51,12 +50,6 @@ def child_key(key: np.uint64, number: int) -> np.uint64:
 def uniform(key: np.uint64, salt: np.uint64) -> float:
     """Return a uniform draw strictly between 0 and 1, with 32 random bits."""
     return (np.float64(np.int32(mix(key + salt) >> np.uint64(32))) + (2.0**31 + 0.5)) * 2.0**-32
-
-
-@device
-def signed_uniform(counter: int) -> np.float32:
-    """Return a float32 strictly between -1 and 1 from 32 bits of a counter, for cheap repeated tries."""
-    return np.float32(np.int32((scramble(counter) >> 7) | 1)) * np.float32(2.0**-24)
 
 
 @device

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 
 from syssim.errors import InputError
-from syssim.kernels import draws, links, orbits, periods
+from syssim.kernels import draws, links, orbits
+from syssim.kernels.clusters import relative_periods
 from syssim.kernels.draws import Values
+from syssim.kernels.periods import place_clusters
+from syssim.kernels.spacing import Spacing, mass_ratios
 from syssim.kernels.streams import LARGEST_RAYLEIGH, Floats
 from syssim.population.batch import Batch
 from syssim.population.masses import MassRelation, ning_2018
@@ -174,13 +177,13 @@ class ClusterPeriods(Stage):
             for name in ("period_index", "period_scatter", "hill_separation")
         )
         low, high, tries = map(batch.setting, ("min_period", "max_period", "tries"))
-        spacing = periods.Spacing(low, high, tries, self.circular)
-        mass = periods.mass_ratios(batch["planet.mass"], systems, batch.star("mass"))
+        spacing = Spacing(low, high, tries, self.circular)
+        mass = mass_ratios(batch["planet.mass"], systems, batch.star("mass"))
         eccentricity = np.zeros(len(mass)) if self.circular else batch["planet.eccentricity"]
-        offsets, stable = periods.relative_periods(
+        offsets, stable = relative_periods(
             keys, batch.stream("relative"), starts, mass, eccentricity, scatter, separation, spacing
         )
-        batch["planet.period"], placed = periods.place_clusters(
+        batch["planet.period"], placed = place_clusters(
             keys,
             batch.stream("scale"),
             starts,

@@ -25,7 +25,9 @@ def covered_share(k, b):
     def chord(x):
         return 2 * np.sqrt(max(0, min(1 - x * x, k * k - (x - b) ** 2)))
 
-    return integrate.quad(chord, max(-1, b - k), min(1, b + k), epsabs=1e-13, limit=200)[0] / (np.pi * k * k)
+    low, high = max(-1, b - k), min(1, b + k)
+    limbs_cross = np.clip((1 + b * b - k * k) / max(2 * b, 1e-9), low, high)  # The quadrature would miss this kink.
+    return integrate.quad(chord, low, high, points=[limbs_cross], epsabs=1e-13, limit=200)[0] / (np.pi * k * k)
 
 
 def mixed(function, count):

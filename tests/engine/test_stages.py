@@ -95,7 +95,7 @@ def test_every_parameter_may_differ_between_stars():
         assert found.planets.query(f"star % 2 == {parity}").to_numpy().tolist() == expected.to_numpy().tolist()
 
 
-@pytest.mark.parametrize("index", [-2, -1, -1 + 2e-6, 0.6])
+@pytest.mark.parametrize("index", [-20, -2, -1 - 2e-6, -1, -1 + 2e-6, -0.99, 0.6, 20])
 def test_a_lone_planets_period_follows_the_power_law(index):
     model = syssim.model("clustered", max_clusters=1, max_planets=1, period_index=index, min_period=1, max_period=50)
     exact = (

@@ -1,0 +1,174 @@
+"""Periods within a cluster, relative to its scale (He, Ford & Ragozzine 2021, section 2).
+
+Clusters of one size take the same steps, so a block of them is drawn together, each with `LANES`
+tries at a time. Planets join one by one, and a cluster sits out the rest of a round once all of
+those tries have failed. A try's random numbers depend on its cluster and number alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from syssim.kernels.compiling import device, kernel
+from syssim.kernels.draws import Values
+from syssim.kernels.elementary import central_quantile, log, normal_cdf
+from syssim.kernels.intrinsics import at, signed_uniforms
+from syssim.kernels.lanes import LANES, first_lane, load, repeat, store
+from syssim.kernels.spacing import (
+    CENTRE,
+    REACH,
+    Rows,
+    Singles,
+    Spacing,
+    find_intervals,
+    hill_factor,
+    live_lanes,
+    pair_table,
+    store_pairs,
+)
+from syssim.kernels.streams import Flags, Floats, Indices, Keys, mix
+
+_BLOCK = 64
+
+
+class _Block(NamedTuple):
+    """Working space. The first four have a value per cluster."""
+
+    counter: Indices  # Where its random numbers start.
+    width: Singles  # The σ of ln ρ.
+    share: Singles  # How much of that normal the truncation keeps.
+    live: Indices  # A bit for each try of this round that has not failed.
+    playing: Rows  # The clusters that have such a try.
+    draws: Singles
+    tried: Singles  # The ln ρ of this round, by cluster, planet and try.
+
+
+@device
+def _new_block(largest: int) -> _Block:
+    return _Block(
+        np.empty(_BLOCK, np.int64),
+        np.empty(_BLOCK, np.float32),
+        np.empty(_BLOCK, np.float32),
+        np.empty(_BLOCK, np.int64),
+        np.empty(_BLOCK, np.uint64),
+        np.empty(_BLOCK * LANES, np.float32),
+        np.empty(_BLOCK * LANES * largest, np.float32),
+    )
+
+
+@device
+def _order_by_size(starts: Indices) -> tuple[Indices, Indices]:
+    """Return the clusters in order of size, and where those of each size end."""
+    clusters, largest = len(starts) - 1, 1
+    for c in range(clusters):
+        largest = max(largest, starts[c + 1] - starts[c])
+    ends = np.zeros(largest + 2, np.int64)
+    for c in range(clusters):
+        ends[np.uint64(starts[c + 1] - starts[c] + 1)] += 1
+    for size in range(largest):
+        ends[size + 1] += ends[size]
+    order = np.empty(clusters, np.int64)
+    for c in range(clusters):
+        size = np.uint64(starts[c + 1] - starts[c])
+        order[np.uint64(ends[size])] = c
+        ends[size] += 1
+    return order, ends[:-1]
+
+
+@device
+def _pair_up(pairs: Singles, mass: Singles, eccentricity: Singles, factor: Singles, size: int) -> int:
+    """Fill the table with a block's pairs: (1, 0), (2, 0), (2, 1) and so on, each for all its clusters."""
+    pair = 0
+    for a in range(size):
+        for b in range(a):
+            for k in range(0, _BLOCK, LANES):
+                first = load(mass, a * _BLOCK + k), load(eccentricity, a * _BLOCK + k)
+                second = load(mass, b * _BLOCK + k), load(eccentricity, b * _BLOCK + k)
+                store_pairs(pairs, pair, first, second, repeat(np.float32(0.0)), load(factor, k))
+                pair += LANES
+    return pair
+
+
+@device
+def _play_round(block: _Block, pairs: Singles, players: int, size: int, done: int, limit: np.float32) -> int:
+    """Make `LANES` tries for the first `players` of `playing`, after `done` tries. Leave the winners there."""
+    counter, width, share, live, playing, draws, tried = block
+    centre, reach = pairs[CENTRE], pairs[REACH]
+    for a in range(size):
+        for j in range(players):
+            k = playing[j]
+            store(draws, j * LANES, signed_uniforms(counter[k] + done * size + a * LANES) * share[k])
+        for i in range(players * LANES):
+            draws[i] = central_quantile(draws[i])
+        left, first_pair = 0, a * (a - 1) // 2 * _BLOCK
+        for j in range(players):
+            k = playing[j]
+            x = min(max(load(draws, j * LANES) * width[k], -limit), limit)
+            mask, own = live[k], np.int64(k) * size * LANES
+            store(tried, own + a * LANES, x)
+            for b in range(a):
+                pair = np.uint64(first_pair + b * _BLOCK) + k
+                mask &= abs(x - load(tried, own + b * LANES) - centre[pair]) >= reach[pair]
+            live[k], playing[np.uint64(left)] = mask, k
+            left += mask != 0
+        players = left
+    return players
+
+
+@kernel
+def relative_periods(
+    keys: Keys,
+    salt: np.uint64,
+    starts: Indices,
+    mass: Singles,
+    eccentricity: Floats,
+    scatter: Values,
+    separation: Values,
+    spacing: Spacing,
+) -> tuple[Singles, Flags]:
+    """Draw ln ρ for each cluster until it is stable. Return them, and which clusters succeeded.
+
+    `keys`, `scatter` and `separation` are per cluster; `starts` gives each cluster's first planet.
+    """
+    order, ends = _order_by_size(starts)
+    largest, half_range = len(ends) - 1, 0.5 * log(spacing.max_period / spacing.min_period)
+    offsets, stable = np.zeros(len(mass), np.float32), np.zeros(len(keys), np.bool_)
+    for place in range(ends[1]):
+        stable[np.uint64(order[place])] = True
+
+    masses, eccentricities = np.zeros(largest * _BLOCK, np.float32), np.zeros(largest * _BLOCK, np.float32)
+    pairs, factor = pair_table(largest * (largest - 1) // 2 * _BLOCK), np.zeros(_BLOCK, np.float32)
+    block, waiting = _new_block(largest), np.empty(_BLOCK, np.uint64)
+    counter, width, share, live, playing, _, tried = block
+    for size in range(2, largest + 1):
+        for begin in range(ends[size - 1], ends[size], _BLOCK):
+            members, unsolved = min(_BLOCK, ends[size] - begin), 0
+            for k in range(members):
+                c = np.uint64(order[np.uint64(begin + k)])
+                for a in range(size):
+                    row, slot = np.uint64(starts[c] + a), np.uint64(a * _BLOCK + k)
+                    masses[slot], eccentricities[slot] = mass[row], eccentricity[row]
+                width[k], factor[k] = size * at(scatter, c), hill_factor(at(separation, c))
+                counter[k], waiting[np.uint64(unsolved)] = mix(keys[c] + salt) >> np.uint64(32), k
+                unsolved += width[k] > 0
+            if not unsolved:
+                continue
+            for k in range(members):
+                share[k] = 2.0 * normal_cdf(half_range / width[k]) - 1.0
+            find_intervals(pairs, _pair_up(pairs, masses, eccentricities, factor, size), spacing.circular)
+            done = np.int64(0)
+            while unsolved and done < spacing.tries:
+                for j in range(unsolved):
+                    playing[j], live[waiting[j]] = waiting[j], live_lanes(spacing.tries - done)
+                for j in range(_play_round(block, pairs, unsolved, size, done, np.float32(half_range))):
+                    k = playing[j]
+                    c = np.uint64(order[np.uint64(begin) + k])
+                    stable[c], winner = True, np.int64(k) * size * LANES + first_lane(live[k])
+                    for a in range(size):
+                        offsets[np.uint64(starts[c] + a)] = tried[np.uint64(winner + a * LANES)]
+                left = 0
+                for j in range(unsolved):
+                    waiting[np.uint64(left)] = waiting[j]
+                    left += live[waiting[j]] == 0
+                unsolved, done = left, done + LANES
+    return offsets, stable
