@@ -1,5 +1,6 @@
 """Check where results go before the work starts, so that nothing is overwritten unasked."""
 
+import os
 from pathlib import Path
 
 from syssim.errors import InputError
@@ -9,7 +10,7 @@ _FIGURES = (".png", ".pdf", ".svg")
 
 def check_file(path: Path, overwrite: bool) -> Path:
     """Return a path that may be written, making its folder if need be."""
-    path = path.expanduser()
+    path = Path(os.path.expanduser(path))
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file.")
     if path.exists() and not overwrite:

@@ -20,6 +20,8 @@ def parse_yaml(text: str, source: str) -> Any:
 
     def convert(node: Any) -> Any:
         if isinstance(node, yaml.ScalarNode):
+            if "\0" in node.value:
+                raise InputError(f"{source}, line {node.start_mark.line + 1}: in double quotes, write \\0 as \\\\0.")
             return node.value.strip()
         if isinstance(node, yaml.SequenceNode):
             return [convert(item) for item in node.value]
@@ -60,10 +62,12 @@ def apply_config(context: typer.Context, path: Path | None) -> Path | None:
     """Make a YAML file's entries the defaults of the command's options."""
     if path is None:
         return None
-    if path.stat().st_size > MAX_BYTES:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)  # A pipe does not tell its size.
+    if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
-        entries = parse_yaml(path.read_text(encoding="utf-8-sig"), str(path))
+        entries = parse_yaml(content.decode("utf-8-sig"), str(path))
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text ({error.reason}); save it in UTF-8.") from error
     if not isinstance(entries, dict):

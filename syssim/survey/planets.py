@@ -17,6 +17,7 @@ _DEPTH = Column(("depth", "koi_depth"), 0.5, FULL_DEPTH, "ppm")
 _RADIUS = Column(("radius", "koi_prad", "pl_rade"), 0.05, 1e4, "Earth radii")
 _DURATION = Column(("duration", "koi_duration", "pl_trandur"), 0, 1e4, "hours")
 _IMPACT = Column(("impact", "koi_impact", "pl_imppar"), -2, 1e3)
+_TRANSITS = Column(("tran_flag",), 0, 1)
 _IDENTIFIERS = ("kepid", "tic_id", "ticid", "source_id", "hostname", "star_id", "id")
 
 
@@ -29,13 +30,20 @@ def read_planets(source: TableSource, stars: Table) -> tuple[dict[str, NDArray[A
         false = table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy()
         table = table.subset(~false)
         notes += [f"{false.sum():,} false positives were left out of the planets."] if false.any() else []
-    star = _host_rows(table, stars)
+    if table.find(*_TRANSITS.names) and (unseen := table.numbers(_TRANSITS, missing_ok=True) == 0).any():
+        table = table.subset(~unseen)
+        notes.append(f"{unseen.sum():,} planets that do not transit were left out.")
+    star = _match_hosts(table, stars)
     if (strangers := star < 0).any():
         if strangers.all():
             raise InputError(f"{table.source}: no host is in the star table; the first is at {table.place(0)}.")
         notes.append(f"{strangers.sum():,} planets were left out because their hosts are not in the star table.")
         table, star = table.subset(~strangers), star[~strangers]
 
+    if label := table.find("pl_name"):  # The archive's Planetary Systems table has a row for each publication.
+        named = pd.DataFrame({"star": star, "name": table.frame[label]})
+        repeated = (named.duplicated() & named["name"].notna()).to_numpy()
+        table.refuse(label, repeated, "each planet once, as in the archive's rows with default_flag = 1")
     table.require(*_DEPTH.names, *_RADIUS.names)
     star_radius = stars.frame["radius"].to_numpy()[star] / EARTH_RADIUS
     if table.find(*_DEPTH.names):
@@ -69,7 +77,7 @@ def _check_depth_unit(table: Table, from_depth: NDArray[Any]) -> None:
             )
 
 
-def _host_rows(planets: Table, stars: Table) -> Indices:
+def _match_hosts(planets: Table, stars: Table) -> Indices:
     """Return each planet's row of the star table, or -1, by a shared identifier or else by ``star``."""
     # Beside a `star` column, `id` is more likely the planet's own.
     for name in (*_IDENTIFIERS[:-1], "star" if planets.find("star") else "id"):
@@ -83,9 +91,12 @@ def _host_rows(planets: Table, stars: Table) -> Indices:
             f"{planets.source} needs a column 'star' with the host's row of the star table, from 0, or one of "
             f"{', '.join(_IDENTIFIERS)} that the star table has too."
         )
-    rows = planets.numbers(Column(("star",), 0, len(stars.frame) - 1, "(rows of the star table)"))
-    planets.refuse(planets.require("star"), rows != np.floor(rows), "whole numbers")
-    return rows.astype(np.int64)
+    return host_rows(planets, len(stars.frame))
+
+
+def host_rows(planets: Table, stars: int) -> Indices:
+    """Return the column ``star``, refusing rows that the star table does not have. The kernels would not notice."""
+    return planets.whole_numbers(Column(("star",), 0, stars - 1, "(rows of the star table)"))
 
 
 def _identifiers(cells: pd.Series) -> pd.Series:

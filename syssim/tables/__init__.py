@@ -1,6 +1,7 @@
 """The one reader for users' tables, and the writer for ours."""
 
-from syssim.tables.reading import MAX_ROWS, TableSource, read_table
+from syssim.tables.limits import MAX_ROWS
+from syssim.tables.reading import TableSource, read_table
 from syssim.tables.table import Column, Table
 from syssim.tables.writing import atomic_path, write_table
 

@@ -1,84 +1,85 @@
-"""Delimited text as people save it: any usual separator, a title above the header, decimal commas."""
+"""Delimited text as people save it: any usual separator, a title above the header, remarks between the rows."""
 
 import csv
+import functools
+import io
 import itertools
 import re
-import warnings
+from collections.abc import Iterable
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from syssim.errors import InputError
+from syssim.tables.cells import read_cells, unescape
+from syssim.tables.limits import MAX_COLUMNS, MAX_LINE, check_shape, scan_lines
 from syssim.tables.table import Table, plain_name
 
 _SPACES = r"\s+"
 _SEPARATORS = (",", "\t", ";", "|", _SPACES)
 _HEADER_LINES = 2000
 _TITLE_LINES = 50
-_LINE_LENGTH = 100_000
-_NUMBER = r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?"
-_COMMA_DECIMAL = r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?"
-_SPACED = r"[-+]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?"
-_GROUPED = r"[-+]?[1-9]\d{0,2},\d{3}"
+_WRAPPED_LINES = 6
+_SAMPLE_ROWS = 200
+_SPARSEST = (100_000, 4)
+"""Short rows are filled up with empty cells, to at most this many cells and so many more for each byte."""
 
 
-def read_delimited(path: Path, name: str, expect: set[str], most_rows: int) -> Table:
-    """Read at most `most_rows` rows under the line that best looks like the header."""
+def read_delimited(path: Path, name: str, expect: set[str], verbatim: set[str]) -> Table:
+    """Read the rows under the line that best looks like the header."""
+    lines = scan_lines(path, name)
     with path.open(encoding="utf-8-sig") as file:
-        lines = list(itertools.islice(iter(lambda: file.readline(_LINE_LENGTH), ""), _HEADER_LINES))
-        header, separator, labels = _find_header(lines, name, expect)
+        top = _unwrapped(list(itertools.islice(file, _HEADER_LINES)))
+        header, separator, labels = _find_header(top, name, expect)
+        filled = lines.without(b"#")[header + 1 :]
+        check_shape(name, rows := int(filled.sum()), len(labels))
+        labels = unescape(pd.Series(labels, dtype="string")).tolist()
         file.seek(0)
         for _ in range(header + 1):
-            file.readline(_LINE_LENGTH)
-        rows = (_split(line, separator)[: len(labels)] for line in lines[header + 1 : header + 200])
-        padded = {position for row in rows for position, cell in enumerate(row) if re.fullmatch(r"0\d+", cell)}
-        start = file.tell()
-        body = itertools.islice(iter(file.readline, ""), most_rows)
-        remarks = [number for number, line in enumerate(body) if line[0] == "#" or line.startswith("```")]
-        file.seek(start)
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            try:
-                frame = pd.read_csv(
-                    file,
-                    sep=separator,
-                    names=range(len(labels) + 1),  # One spare, for a separator that ends each line.
-                    index_col=False,
-                    dtype=dict.fromkeys(padded, "string"),
-                    skiprows=remarks,
-                    skip_blank_lines=False,
-                    skipinitialspace=True,
-                    low_memory=False,
-                    dtype_backend="numpy_nullable",  # Or an empty row would round long identifiers to floats.
-                    nrows=most_rows,
-                )
-            except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
-                raise InputError(
-                    f"{name} has rows that do not fit the {len(labels)} columns of its header, or an open "
-                    f"quote. Counting from the line after line {header + 1}: {str(error).strip()}"
-                ) from error
-    frame.index = np.delete(np.arange(len(frame) + len(remarks)), remarks) + header + 2
-    spare = frame.pop(len(labels)).dropna()
-    if len(spare):
-        raise InputError(
-            f"{name}, line {spare.index[0]}, has more values than the {len(labels)} columns of its header."
-        )
-    for position in frame.select_dtypes(exclude=["number", "boolean"]):
-        frame[position] = _tidy_text(frame[position])
-    if frame.select_dtypes("number").empty:  # The header may be repeated, as where files were joined.
-        frame = frame[~frame.astype("string").eq(labels).fillna(False).all(axis="columns")]
-    _read_numbers(frame, labels, name, padded)
-    frame = frame.dropna(how="all")
-    frame = frame.astype({position: _plain_type(cells) for position, cells in frame.items()})
+            file.readline()
+        body: IO[Any] = file
+        places: pd.Index = pd.RangeIndex(rows) + header + 2
+        if lines.last_quote > header + 1 or not lines.without(b"#`")[header + 1 :].all():
+            body, places = _without_remarks(file, header + 2, separator, name)
+        sample = [_split(line, separator) for line in top[header + 1 :][:_SAMPLE_ROWS] if not _is_remark(line)]
+        padded = {position for row in sample for position, cell in enumerate(row) if re.fullmatch(r"0\d+", cell)}
+        exact = {position for position, label in enumerate(labels) if plain_name(label) in verbatim}
+        room = max([len(labels) + 1, *map(len, sample)])  # Spreadsheets may end each line with more separators.
+        if room > 2 * MAX_COLUMNS or len(places) * room > _SPARSEST[0] + _SPARSEST[1] * path.stat().st_size:
+            raise InputError(f"{name} has lines of very unequal numbers of values; give one for each column.")
+        frame = _parse(body, places, separator, len(labels), room, padded | exact, name)
+    if all(isinstance(kind, pd.StringDtype) or frame[position].isna().all() for position, kind in frame.dtypes.items()):
+        # The header may be repeated, as where files were joined.
+        repeats = [frame[position].astype("string").str.strip().fillna("") == labels[position] for position in frame]
+        frame = frame[~np.array(repeats, bool).all(axis=0)]
+    expected = {position for position, label in enumerate(labels) if plain_name(label) in expect}
+    columns = read_cells({p: cells for p, cells in frame.items() if p not in exact}, labels, name, expected, padded)
+    columns |= {position: unescape(frame[position]) for position in exact}
+    frame = pd.DataFrame(dict(sorted(columns.items())), copy=False)
     frame.columns = [label or f"Unnamed: {position}" for position, label in enumerate(labels)]
-    return Table(frame, name, frame.index, "line", tuple(line.rstrip("\n") for line in lines[:header]))
+    return Table(frame, name, frame.index, "line", tuple(line.rstrip("\n") for line in top[:header]))
 
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == _SPACES:
         return [field.strip('"') for field in re.findall(r'"[^"]*"|\S+', line)]
     return [field.strip() for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+
+
+def _is_remark(line: str) -> bool:
+    return line.startswith(("#", "```")) or line.isspace()
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Join the few lines that a quoted cell runs over, such as a wrapped heading, in the place of the last."""
+    odd = [number for number, line in enumerate(lines) if line.count('"') % 2 and line[0] != "#"]
+    for first, last in zip(odd[::2], odd[1::2], strict=False):
+        record = "".join(lines[first : last + 1]) if last - first < _WRAPPED_LINES else ""
+        if 0 < len(record) <= MAX_LINE and re.search(r'(?:^|[,;|\t]) *"(?:[^"]|"")*+$', lines[first]):
+            lines[first : last + 1] = ["\n"] * (last - first) + [record.replace("\n", " ").rstrip(" ") + "\n"]
+    return lines
 
 
 def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, str, list[str]]:
@@ -90,20 +91,21 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
     filled = [(number, line) for number, line in enumerate(lines) if line.strip(' \t\n,;|"')]
     if not filled:
         raise InputError(f"{name} is empty.")
-    plain = [number for number, line in filled if not line.lstrip('"').startswith("#")]
+    plain = [number for number, line in filled if not line.lstrip('"').startswith("#")][: _TITLE_LINES + 2]
     last = plain[_TITLE_LINES] if len(plain) > _TITLE_LINES else len(lines)
+    width = functools.cache(lambda number, separator: len(_split(lines[number], separator)))
     best: tuple[tuple[int, bool, int], int, str, list[str]] | None = None
     for number, line in filled:
         if number > last:
             break
         remark = line.lstrip('"').startswith("#")
-        below = next((lines[later] for later in plain if later > number), "")
+        below = next((later for later in plain if later > number), None)
         for separator in _SEPARATORS:
             labels = _split(line.lstrip("#"), separator)
-            aligned = not below or len(_split(below, separator)) == len(labels)
-            if (remark or separator == _SPACES) and not aligned:
+            aligned = below is None or width(below, separator) == len(labels)
+            if not labels or ((remark or separator == _SPACES) and not aligned):
                 continue
-            matches = len(expect.intersection(map(plain_name, labels)))
+            matches = len(expect.intersection(map(plain_name, labels[:MAX_COLUMNS])))
             score = (matches, not remark, separator != _SPACES and aligned and len(labels) > 1)
             if best is None or score > best[0]:
                 best = (score, number, separator, labels)
@@ -115,46 +117,58 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
     return number, separator, labels
 
 
-def _plain_type(cells: pd.Series) -> object:
-    """Return the NumPy type that holds a column's values exactly, or else its own."""
-    if cells.dtype.kind not in "iufb" or not hasattr(cells.dtype, "numpy_dtype"):
-        return cells.dtype
-    if not cells.hasnans:
-        return cells.dtype.numpy_dtype
-    exact = cells.dtype.kind == "f" or (cells.dtype.kind != "b" and not (cells.abs() > 2**53).any())
-    return float if exact else cells.dtype
+def _without_remarks(lines: Iterable[str], first: int, separator: str, name: str) -> tuple[io.BytesIO, pd.Index]:
+    """Return the rows alone, and the line on which each starts. A quoted cell may run over several lines."""
+    gap = r"[ \t]" if separator == _SPACES else re.escape(separator)
+    closed = re.compile(rf'(?:(?> *+"(?:[^"]++|"")*+"|(?! *+"))(?:(?!{gap}).)*+(?:{gap}|$))*+\n?')
+    body, places, inside = io.BytesIO(), [], False
+    for number, line in enumerate(lines, start=first):
+        if not inside:
+            if _is_remark(line):
+                continue
+            places.append(number)
+        if '"' in line:
+            inside = not closed.fullmatch('"' * inside + line)
+        body.write(line.encode())
+    if inside:
+        raise InputError(f"{name}, line {places[-1]}, opens a quotation mark that is never closed.")
+    body.seek(0)
+    return body, pd.Index(places, dtype=int)
 
 
-def _tidy_text(cells: pd.Series) -> pd.Series:
-    """Strip padding, and the apostrophe that `write_table` puts before a formula."""
-    text = cells.astype("string").str.strip().str.replace(r"^'(?=[-=+@])", "", regex=True)
-    return text.mask(text.isin(["", "--"]))
+def _parse(
+    body: IO[Any], places: pd.Index, separator: str, width: int, room: int, text: set[int], name: str
+) -> pd.DataFrame:
+    """Return the cells by position, indexed by line. Only an empty cell has no value."""
 
+    def too_long(row: int) -> InputError:
+        return InputError(f"{name}, line {places[row]}, has more values than the {width} columns of its header.")
 
-def _read_numbers(frame: pd.DataFrame, labels: list[str], name: str, padded: set[int]) -> None:
-    """Convert the numbers in text columns that are mostly numbers, whatever their digits, signs and marks.
-
-    Columns `padded` with leading zeros are names, and stay text.
-    """
-    numeric = {}
-    for position in frame.select_dtypes("string"):
-        text = frame[position].dropna()
-        if text.head(1000).str.contains(r"^[^A-Za-z]*(?:[eE][-+]?\d+)?$").sum() * 2 < len(text.head(1000)):
-            continue
-        text = text.str.normalize("NFKC").str.replace("−", "-")
-        text = text.mask(text.str.fullmatch(_SPACED), text.str.replace(" ", ""))
-        numeric[position] = text[text.str.fullmatch(_NUMBER)]
-    decimal_commas = any(
-        (text.str.fullmatch(_COMMA_DECIMAL) & ~text.str.fullmatch(_GROUPED)).any() for text in numeric.values()
-    )
-    for position, text in numeric.items():
-        commas = text[text.str.contains(",")]
-        if len(commas) and not (decimal_commas and commas.str.fullmatch(_COMMA_DECIMAL).all()):
-            raise InputError(
-                f"{name}, line {commas.index[0]}, column {labels[position]!r}: the comma in "
-                f"{commas.iloc[0]!r} may mark decimals or thousands. Write numbers without a thousands mark."
-            )
-        cells = frame[position].copy()
-        cells[text.index] = plain = text.str.replace(",", ".")
-        whole = position not in padded and len(plain) == cells.count() and plain.str.count(r"\.").le(1).all()
-        frame[position] = cells.astype("Float64").astype(float) if whole else cells
+    try:
+        frame = pd.read_csv(
+            body,
+            sep=separator,
+            names=range(room),
+            dtype=dict.fromkeys(text, "string"),
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+            dtype_backend="numpy_nullable",  # Or an empty cell would round long identifiers to floats.
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )
+    except pd.errors.ParserError as error:
+        if row := re.search(r"in line (\d+), saw", str(error)):
+            raise too_long(int(row[1]) - 1) from error
+        raise
+    if not isinstance(frame.index, pd.RangeIndex):  # pandas takes what the first row has too many for an index.
+        raise too_long(0)
+    frame.index = places
+    if (spare := frame.iloc[:, width:].notna().any(axis="columns")).any():
+        raise too_long(spare.argmax())
+    if separator == _SPACES and (short := frame[width - 1].isna() & frame[0].notna()).any():
+        raise InputError(
+            f"{name}, line {short.idxmax()}, has fewer values than the {width} columns of its header, and spaces "
+            "do not show which is missing. Write NaN for it."
+        )
+    return frame.iloc[:, :width]

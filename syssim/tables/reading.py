@@ -3,33 +3,22 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
 from syssim.errors import InputError
 from syssim.tables.delimited import read_delimited
+from syssim.tables.formats import FORMATS, format_suffix, from_astropy, read_parquet, read_with_astropy, unpacked
+from syssim.tables.limits import check_shape
 from syssim.tables.table import Table, plain_name
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
-MAX_ROWS = 20_000_000
-MAX_BYTES = 4 * 2**30
 
-PARQUET_SUFFIXES = (".parquet", ".pq")
-ASTROPY_FORMATS = {
-    ".ecsv": "ascii.ecsv",
-    ".tbl": "ascii.ipac",
-    ".ipac": "ascii.ipac",
-    ".vot": "votable",
-    ".votable": "votable",
-    ".xml": "votable",
-    ".fits": "fits",
-    ".fit": "fits",
-}
-
-
-def read_table(source: TableSource, *, expect: Iterable[str] = (), what: str = "The table") -> Table:
+def read_table(
+    source: TableSource, *, expect: Iterable[str] = (), what: str = "The table", verbatim: Iterable[str] = ()
+) -> Table:
     """Read a file, or wrap a DataFrame or an astropy table.
 
     Parameters
@@ -37,62 +26,39 @@ def read_table(source: TableSource, *, expect: Iterable[str] = (), what: str = "
     source
         The suffix picks the format: ``.parquet``, ``.ecsv``, ``.tbl`` or ``.ipac``, ``.vot``,
         ``.votable`` or ``.xml``, ``.fits`` or ``.fit``. Anything else is delimited UTF-8 text.
+        ``.gz``, ``.bz2`` or ``.xz`` may follow.
     expect
-        Column names that the table may have. In a text file they tell the header from a title.
+        The names of the columns that the caller interprets. In delimited text they tell the header
+        from a title, and words such as ``NA`` in them mean no value.
     what
         What to call the table in messages.
+    verbatim
+        Columns of delimited text to keep as they were written, even if they look like numbers.
     """
-    if not isinstance(source, str | os.PathLike):
-        if hasattr(source, "colnames"):
-            return _without_empty_rows(_from_astropy(source, what))
-        if not isinstance(source, pd.DataFrame):
-            raise InputError(f"{what} is a {type(source).__name__}; give a path or a DataFrame.")
-        return _without_empty_rows(Table(source, what, source.index))
-    path = Path(source).expanduser()
-    name = f"{what} {path}"
+    if isinstance(source, str | os.PathLike):
+        path = Path(os.path.expanduser(source))
+        table = _read_file(path, f"{what} {path}", set(map(plain_name, expect)), set(map(plain_name, verbatim)))
+    elif isinstance(source, pd.DataFrame):
+        check_shape(what, *source.shape)
+        table = Table(source, what, source.index)
+    elif hasattr(source, "colnames"):
+        table = from_astropy(source, what)
+    else:
+        raise InputError(f"{what} is a {type(source).__name__}; give a path or a DataFrame.")
+    return table.subset(table.frame.notna().any(axis="columns").to_numpy())
+
+
+def _read_file(path: Path, name: str, expect: set[str], verbatim: set[str]) -> Table:
+    format = FORMATS.get(format_suffix(path))
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 2**30} GB.")
-        table = _read_file(path, name, {plain_name(column) for column in expect})
+        with unpacked(path, name) as plain:
+            if format is None:
+                return read_delimited(plain, name, expect, verbatim)
+            return read_parquet(plain, name) if format == "parquet" else read_with_astropy(plain, name, format)
     except InputError:
         raise
     except UnicodeDecodeError as error:
         raise InputError(f"{name} is not UTF-8 text ({error.reason}); save it as CSV in UTF-8.") from error
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from error
-    return _without_empty_rows(table)
-
-
-def _read_file(path: Path, name: str, expect: set[str]) -> Table:
-    suffix = path.suffix.lower()
-    if suffix in PARQUET_SUFFIXES:
-        import pyarrow.parquet
-
-        _check_rows(name, pyarrow.parquet.read_metadata(path).num_rows)
-        frame = pd.read_parquet(path)
-    elif suffix in ASTROPY_FORMATS:
-        import astropy.table
-
-        options = {"use_names_over_ids": True} if ASTROPY_FORMATS[suffix] == "votable" else {}
-        loaded = astropy.table.Table.read(path, format=ASTROPY_FORMATS[suffix], **options)
-        loaded.convert_bytestring_to_unicode()
-        return _from_astropy(loaded, name)
-    else:
-        return read_delimited(path, name, expect, MAX_ROWS + 1)
-    return Table(frame, name, pd.RangeIndex(1, len(frame) + 1))
-
-
-def _from_astropy(table: Any, name: str) -> Table:
-    labels = [label for label in table.colnames if table[label].ndim == 1]
-    units = {label: unit for label in labels if (unit := getattr(table[label], "unit", None)) and str(unit)}
-    return Table(table[labels].to_pandas(), name, pd.RangeIndex(1, len(table) + 1), units=units)
-
-
-def _check_rows(name: str, rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{name} has more rows than the limit of {MAX_ROWS:,}.")
-
-
-def _without_empty_rows(table: Table) -> Table:
-    _check_rows(table.source, len(table.frame))
-    return table.subset(table.frame.notna().any(axis="columns").to_numpy())
+    except Exception as error:  # The libraries' parsers meet a damaged file with errors of every kind.
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(f"{name} cannot be read: {reason}") from error

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from syssim.errors import InputError, describe_range
 
+NO_VALUE = ("", "--", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "-nan", "-NaN", "NULL", "null", "None")
+"""What programs write where a number is missing."""
+
 _UNITS = {
     "days": "d",
     "hours": "h",
@@ -126,12 +129,20 @@ class Table:
         """
         label = self.require(*column.names)
         cells = self.frame[label]
+        if cells.dtype.kind in "mMc":  # Or they would be read as ticks of a clock, or as their real parts.
+            cells = cells.astype("string")
         values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, copy=True, na_value=np.nan)
         values *= self.conversion(label, column.unit) or 1.0
         bad = ~((values >= column.low) & (values <= column.high) & np.isfinite(values))
         if missing_ok:
-            bad &= cells.notna().to_numpy()
+            bad &= (cells.notna() if cells.dtype.kind in "iuf" else cells.notna() & ~cells.isin(NO_VALUE)).to_numpy()
         bounded = math.isfinite(column.low) or math.isfinite(column.high)
         extent = describe_range(column.low, column.high, column.unit) if bounded else column.unit
         self.refuse(label, bad, f"numbers {extent}".strip())
         return values
+
+    def whole_numbers(self, column: Column) -> NDArray[np.int64]:
+        """Like `numbers`, for counts and row numbers."""
+        values = self.numbers(column)
+        self.refuse(self.require(*column.names), values != np.floor(values), "whole numbers")
+        return values.astype(np.int64)

@@ -45,6 +45,9 @@ PLANETS = pd.DataFrame({"kepid": [33, 11], "period": [4.0, 9.0], "depth": [400.0
         (lambda: syssim.Survey(STARS).subset("age > 3"), "'age' is not defined"),
         (lambda: syssim.Survey(STARS).completeness([1, -1], [10]), "radius of the grid is -1"),
         (lambda: syssim.Survey("nowhere.csv"), "nowhere.csv cannot be read"),
+        (lambda: syssim.Survey("~$stars.csv"), "stars.csv cannot be read"),
+        (lambda: syssim.Survey(STARS, PLANETS.assign(period=pd.to_timedelta([4, 9], "D"))), "'period'.*4 days"),
+        (lambda: syssim.Survey(STARS, PLANETS.assign(kepid=11, pl_name="b")), "default_flag = 1"),
         (lambda: syssim.load("nowhere"), "has no syssim.json"),
     ],
 )
@@ -68,6 +71,11 @@ def test_planets_find_their_hosts_and_the_rest_are_counted():
     assert survey.observed["star"].tolist() == [0, 2]
     assert survey.observed["depth"] == pytest.approx(1e6 * (np.array([3, 2]) * 0.00916842) ** 2)
     assert survey.subset("kepid > 11").observed["star"].tolist() == [1]
+
+
+def test_planets_that_do_not_transit_are_no_detections():
+    with pytest.warns(syssim.SyssimWarning, match="1 planets that do not transit"):
+        assert syssim.Survey(STARS, PLANETS.assign(tran_flag=[1, 0])).observed["period"].tolist() == [4]
 
 
 def test_temperatures_outside_the_fit_are_held_and_counted():

@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 
 import astropy.table
 import pandas as pd
@@ -39,6 +40,10 @@ def assert_clean(table):
         CLEAN.replace("5800", "5\u202f800").replace("0.5", "０.５"),
         'name mass  teff\n"Alpha b" 1.25  5800\n"Beta c" 0.5 4100\n',
         CLEAN.replace("Beta", "name,mass,teff\nBeta"),
+        CLEAN.replace("\n", ",,,,\r"),
+        CLEAN.replace("Beta", '# she said,"check\nBeta'),
+        'note,name,mass,teff\n"two\n# lines",Alpha b,1.25,5800\n# gone\n5" off,Beta c,0.5,4100\n',
+        'name,"a wrapped\nheading",mass,teff\nAlpha b,,1.25,5800\nBeta c,,0.5,4100\n',
     ],
 )
 def test_text_as_people_save_it(tmp_path, text):
@@ -62,6 +67,13 @@ def test_astronomers_formats(tmp_path, suffix, format):
         ("name,mass,teff\nA,1,5800\nB,1,5,4100\n", "line 3, has more values"),
         ("name,mass,Mass\nA,1,2\n", "2 columns named 'mass'"),
         ("\n\n", "is empty"),
+        ("name;mass\nA;0,5\nB;1.234\n", "line 3.*'1.234' may mark decimals or thousands"),
+        ("name,mass\nA,1\nB,10³\n", "line 3 has '10³'"),
+        ("name,mass\nA,1\x002\n", "line 2, is not text"),
+        ('name,mass\nA,1\n"B,2\nC,3\n', "line 3, opens a quotation mark"),
+        ("teff mass radius\n5800 1 1\n4100 0.6\n", "line 3, has fewer values"),
+        ('name,mass\n"A\nb",1\n\nB,heavy\n', "line 5 has 'heavy'"),
+        ("name,mass\n# one\n" + "A,1\n" * 300 + "B,1,2,3,4\n", "line 303, has more values"),
     ],
 )
 def test_ambiguity_is_named(tmp_path, text, message):
@@ -87,3 +99,52 @@ def test_any_text_gives_a_table_or_an_input_error(tmp_path_factory, text):
 def test_long_identifiers_survive_empty_rows(tmp_path):
     frame = read(tmp_path, "source_id,mass\n2052567847032184449,1\n\n2052567847032184450,\n").frame
     assert frame.source_id.tolist() == [2052567847032184449, 2052567847032184450]
+
+
+def test_words_for_no_value_are_text_among_text(tmp_path):
+    table = read(
+        tmp_path,
+        "mass,teff,gaia,region,flag,sectors,long\n"
+        '1.5,NA,2052567847032184449,NA,None,"14,15",123456789012345678901234\n'
+        '2,NA,null,EU,None,"1,2,3",5\n',
+    )
+    frame = table.frame
+    assert frame.teff.isna().all()
+    assert frame.gaia.tolist() == [2052567847032184449, pd.NA]
+    assert frame.iloc[0, 3:].tolist() == ["NA", "None", "14,15", "123456789012345678901234"]
+    assert pd.isna(table.numbers(Column(("flag",)), missing_ok=True)).all()
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.tsv.bz2", "t.fits.gz", "t.vot.gz", "t.ecsv.xz", "t.tbl.GZ"])
+def test_compressed_tables(tmp_path, name):
+    write_table(read(tmp_path, CLEAN).frame, tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ"))
+    assert_clean(read_table(tmp_path / name, expect=EXPECT))
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-20])
+    with pytest.raises(InputError, match="cannot be read"):
+        read_table(tmp_path / name)
+
+
+def test_a_compressed_file_from_elsewhere(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(f"# %ECSV 1.0\n# ---\n{CLEAN}".encode()))
+    assert_clean(read_table(tmp_path / "t.csv.gz", expect=EXPECT))
+
+
+@settings(max_examples=100)
+@given(
+    st.sampled_from(["fits", "vot", "ecsv", "tbl", "parquet"]), st.floats(0, 1), st.binary(max_size=3), st.booleans()
+)
+@pytest.mark.filterwarnings("ignore")
+def test_a_damaged_file_gives_a_table_or_an_input_error(tmp_path_factory, suffix, place, patch, cut):
+    write_table(pd.DataFrame({"mass": [1.5, 2], "name": "a"}), path := tmp_path_factory.getbasetemp() / f"t.{suffix}")
+    content = path.read_bytes()
+    at = int(place * len(content))
+    path.write_bytes(content[:at] + patch + (b"" if cut else content[at + len(patch) :]))
+    with contextlib.suppress(InputError):
+        table = read_table(path)
+        assert len(table.numbers(Column(("mass",)), missing_ok=True)) == len(table.places)
+
+
+def test_an_index_of_identifiers_in_parquet_is_kept(tmp_path):
+    pd.DataFrame({"kepid": [11, 22], "mass": 1.0}).set_index("kepid").to_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet").frame.kepid.tolist() == [11, 22]

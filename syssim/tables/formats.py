@@ -1,0 +1,129 @@
+"""The formats that other libraries parse. Each file's size is checked before they are given it."""
+
+import contextlib
+import io
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from syssim.errors import InputError
+from syssim.tables.limits import BLOCK, check_bytes, check_shape, scan_lines
+from syssim.tables.table import Table
+
+FORMATS = {
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".ecsv": "ascii.ecsv",
+    ".tbl": "ascii.ipac",
+    ".ipac": "ascii.ipac",
+    ".vot": "votable",
+    ".votable": "votable",
+    ".xml": "votable",
+    ".fits": "fits",
+    ".fit": "fits",
+}
+PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+"""The suffixes of compressed files, and the modules that write them."""
+
+
+def format_suffix(path: Path) -> str:
+    """Return the suffix that names a file's format, as ``.fits`` does in ``stars.fits.gz``."""
+    return (path.with_suffix("") if path.suffix.lower() in PACKERS else path).suffix.lower()
+
+
+@contextlib.contextmanager
+def unpacked(path: Path, name: str) -> Iterator[Path]:
+    """Yield the file itself, or a temporary copy of what it holds if it is compressed."""
+    check_bytes(name, path.stat().st_size)
+    if path.suffix.lower() not in PACKERS and FORMATS.get(path.suffix.lower()) in (None, "parquet"):
+        yield path
+        return
+    from astropy.utils.data import get_readable_fileobj
+
+    with path.open("rb", buffering=0) as file, get_readable_fileobj(file, encoding="binary") as content:
+        if isinstance(content, io.FileIO):
+            yield path
+            return
+        while content.read(BLOCK):  # Measured first, so that too large a table does not fill the disk.
+            check_bytes(name, content.tell())
+        content.seek(0)
+        with tempfile.TemporaryDirectory() as folder:
+            with (copy := Path(folder) / "table").open("wb") as target:
+                shutil.copyfileobj(content, target, BLOCK)
+            yield copy
+
+
+def read_parquet(path: Path, name: str) -> Table:
+    """Read a Parquet file. A named index, such as ``kepid``, becomes a column."""
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        about = file.metadata
+        check_shape(name, about.num_rows, about.num_columns)
+        check_bytes(name, sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        frame = file.read().to_pandas()
+    if all(label is not None and label not in frame for label in frame.index.names):
+        frame = frame.reset_index()
+    return Table(frame, name, pd.RangeIndex(1, len(frame) + 1))
+
+
+def read_with_astropy(path: Path, name: str, format: str) -> Table:
+    """Read a file in one of astropy's `FORMATS`."""
+    import astropy.table
+
+    {"fits": _check_fits, "votable": _check_votable}.get(format, _check_text)(path, name)
+    options = {"use_names_over_ids": True} if format == "votable" else {}
+    if format.startswith("ascii"):
+        options = {"guess": False}
+    loaded = astropy.table.Table.read(path, format=format, **options)
+    loaded.convert_bytestring_to_unicode()
+    return from_astropy(loaded, name)
+
+
+def from_astropy(table: Any, name: str) -> Table:
+    """Wrap an astropy table, without its columns of arrays."""
+    check_shape(name, len(table), len(table.colnames))
+    labels = [label for label in table.colnames if table[label].ndim == 1]
+    if not labels:
+        raise InputError(f"{name} has no column with one value in each row.")
+    units = {label: unit for label in labels if (unit := getattr(table[label], "unit", None)) and str(unit)}
+    return Table(table[labels].to_pandas(index=False), name, pd.RangeIndex(1, len(table) + 1), units=units)
+
+
+def _check_fits(path: Path, name: str) -> None:
+    import astropy.io.fits
+
+    with astropy.io.fits.open(path) as parts:
+        header = next((part.header for part in parts if "TFIELDS" in part.header), None)
+    if header is not None:
+        check_shape(name, header["NAXIS2"], header["TFIELDS"])
+        if header["NAXIS1"] * header["NAXIS2"] > path.stat().st_size:
+            raise InputError(f"{name} is cut short: it does not hold the {header['NAXIS2']:,} rows that it declares.")
+
+
+def _check_votable(path: Path, name: str) -> None:
+    rows = columns = 0
+    with path.open("rb") as file:
+        while block := file.read(BLOCK) + file.readline(BLOCK):
+            rows += block.count(b"<TR")
+            columns += block.count(b"<FIELD") - block.count(b"<FIELDref")
+            declared = map(int, re.findall(rb"""nrows=["'](\d{1,30})""", block))
+            check_shape(name, max([rows, *declared]), columns)
+            if b"STREAM" in block and re.search(rb"STREAM\s[^<>]*href", block):
+                raise InputError(f"{name} points to rows that are kept elsewhere; give a VOTable that holds its own.")
+
+
+def _check_text(path: Path, name: str) -> None:
+    """Check an ECSV file, whose first line that is no remark names the columns, or an IPAC one."""
+    rows = int(scan_lines(path, name).without(b"#\\|").sum())
+    with path.open(encoding="utf-8-sig") as file:
+        header = next((line for line in file if line.strip() and line[0] not in "#\\"), "")
+    if header.startswith("|"):
+        check_shape(name, rows, header.count("|") - 1)
+    else:
+        check_shape(name, rows - 1, len(re.findall(r'"[^"]*"|[^\s,]+', header)))
