@@ -11,7 +11,9 @@ from syssim.errors import InputError, SyssimError
 from syssim.population import Model
 from syssim.registry import installed
 from syssim.storage import MANIFEST, catalogs, describe_model, read_manifest
+from syssim.storage.manifests import reading_record
 from syssim.storage.records import restore_survey, stored_values
+from syssim.storage.replacing import finish_replacing
 from syssim.storage.syssim_reader import TABLE_NAME, find_runs, read_syssim_files
 from syssim.survey import Catalog, Observed, Survey
 
@@ -24,6 +26,8 @@ def save(
     overwrite: bool = False,
 ) -> None:
     """Write a catalogue, or detections alone, with the seed, parameters and survey.
+
+    Edits to ``catalog.planets`` are saved. If they change what was drawn, the seed is left out, with a warning.
 
     Parameters
     ----------
@@ -49,11 +53,11 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
         For SysSim's own files, the star table that ``star_id`` points into. By default it is the
         registered survey whose stars match.
     """
-    path, only = Path(folder).expanduser(), None
+    path, only = Path(os.path.expanduser(folder)), None
     if path.is_file() and (named := TABLE_NAME.fullmatch(path.name)):
         path, only = path.parent, named[1]
-    runs = [] if (path / MANIFEST).exists() else find_runs(path)
-    if runs:
+    finish_replacing(path)
+    if not (path / MANIFEST).exists() and (runs := find_runs(path)):
         given = installed().get("survey", survey) if survey is not None and not isinstance(survey, Survey) else survey
 
         def read(run: str) -> Catalog | Observed:
@@ -62,19 +66,21 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
 
     else:
         manifest = read_manifest(path)
-        if manifest["kind"] != "catalog":
-            if manifest.get("results") is None:
-                raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
-            return installed().get("kind of run", manifest["kind"])(path)
-        stored = stored_survey(path, manifest["survey"])
-        records = {str(run): record for run, record in enumerate(manifest.get("runs", ()), start=1)} or {"": manifest}
+        with reading_record(path):
+            if manifest["kind"] != "catalog":
+                if manifest.get("results") is None:
+                    raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
+                return installed().get("kind of run", manifest["kind"])(path)
+            stored = stored_survey(path, manifest["survey"])
+            records = {str(run): record for run, record in enumerate(manifest.get("runs", ()), start=1)} or {"": {}}
         runs = list(records)
 
         def read(run: str) -> Catalog | Observed:
             if run not in records:
                 raise InputError(f"{folder} is not among the files that {path / MANIFEST} lists; move it elsewhere.")
-            record = manifest | records[run]
-            return catalogs.read_catalog(path, record, stored, stored_model(record["model"]), run)
+            with reading_record(path):
+                record = manifest | records[run]
+                return catalogs.read_catalog(path, record, stored, stored_model(record["model"]), run)
 
     return read(only or "") if only is not None or runs == [""] else Ensemble(lambda run, _: read(run), runs, 1)
 

@@ -1,13 +1,14 @@
 """The JSON file that says what a folder holds. A folder without one holds no result."""
 
+import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from syssim import __version__
-from syssim.errors import InputError
-from syssim.tables import atomic_path
+from syssim.errors import InputError, SyssimError
+from syssim.tables.writing import PARTIAL, atomic_path
 
 MANIFEST = "syssim.json"
 LOCK = ".lock"
@@ -16,7 +17,7 @@ FORMAT_VERSION = 1
 
 def is_unused(path: Path) -> bool:
     """Say whether a path is a folder with nothing in it but what an interrupted start may leave."""
-    return path.is_dir() and all(item.name == LOCK or item.name.startswith(".partial-") for item in path.iterdir())
+    return path.is_dir() and all(item.name == LOCK or item.name.startswith(PARTIAL) for item in path.iterdir())
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -31,16 +32,33 @@ def write_manifest(folder: Path, kind: str, content: Mapping[str, Any]) -> None:
     write_json(folder / MANIFEST, heading | dict(content))
 
 
+@contextlib.contextmanager
+def reading_record(folder: Path) -> Iterator[None]:
+    """Report a manifest that lacks an entry, has one of the wrong kind or does not fit its files as bad input."""
+    try:
+        yield
+    except SyssimError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        raise InputError(f"{folder / MANIFEST} is damaged, or does not fit the files beside it: {error!r}") from error
+    except FileNotFoundError as error:
+        raise InputError(f"{folder} has lost a file: {error}") from error
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     """Return a folder's manifest, refusing one from a newer format."""
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder} is not a folder that syssim finished writing: it has no {MANIFEST}.")
-    try:
-        manifest = json.loads(path.read_text(encoding="utf-8"))
+    with reading_record(folder):
+        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
         version, _ = manifest["format_version"], manifest["kind"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error!r}") from error
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has format version {version!r}; this syssim reads {FORMAT_VERSION}. Upgrade syssim.")
     return manifest
+
+
+def listed_files(folder: Path) -> list[str]:
+    """Return the names of the files that make up a folder's catalogue, if it has one."""
+    with reading_record(folder):
+        return [Path(name).name for name in read_manifest(folder)["files"]] if (folder / MANIFEST).exists() else []

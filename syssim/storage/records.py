@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from syssim.errors import SyssimWarning
+from syssim.errors import InputError, SyssimWarning
 from syssim.population import Model, TabulatedMasses, Window
 from syssim.survey import Survey
-from syssim.tables import write_table
+from syssim.survey.planets import host_rows
+from syssim.tables import read_table, write_table
 
 STARS_FILE, REAL_PLANETS_FILE = "stars.parquet", "survey_planets.parquet"
 
@@ -79,9 +80,7 @@ def describe_survey(survey: Survey) -> dict[str, Any]:
 def store_survey(survey: Survey, folder: Path) -> None:
     """Write the tables of a survey that does not ship."""
     if survey.name is None:
-        stars = survey.stars
-        mixed = stars.columns[stars.dtypes == np.dtype(object)]
-        write_table(stars.astype(dict.fromkeys(mixed, "string")).rename(columns=str), folder / STARS_FILE)
+        write_table(survey.stars, folder / STARS_FILE)
         if survey.has_planets:
             write_table(pd.DataFrame(survey.observed.columns), folder / REAL_PLANETS_FILE)
 
@@ -91,7 +90,10 @@ def restore_survey(folder: Path, record: dict[str, Any]) -> Survey:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SyssimWarning)  # The user saw these when the survey was made.
         survey = Survey(folder / STARS_FILE, **record["settings"])
+    if len(survey) != record["stars"]:
+        raise InputError(f"{folder / STARS_FILE} has {len(survey):,} stars, but {record['stars']} were written.")
     if not (folder / REAL_PLANETS_FILE).exists():
         return survey
-    planets = pd.read_parquet(folder / REAL_PLANETS_FILE)
-    return survey.with_detections({name: planets[name].to_numpy(copy=True) for name in planets})
+    planets = read_table(folder / REAL_PLANETS_FILE, what="The survey's planets")
+    host_rows(planets, len(survey))
+    return survey.with_detections({name: cells.to_numpy(copy=True) for name, cells in planets.frame.items()})

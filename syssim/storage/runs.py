@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from syssim.errors import InputError, check_integer
 from syssim.storage.manifests import LOCK, MANIFEST, is_unused, read_manifest, write_manifest
-from syssim.tables import atomic_path
+from syssim.tables.writing import PARTIAL, atomic_path
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -42,7 +42,7 @@ class RunFolder:
     def __init__(
         self, path: str | os.PathLike[str] | None, kind: str, settings: Mapping[str, Any], seed: int | None
     ) -> None:
-        self.path = None if path is None else Path(path).expanduser()
+        self.path = None if path is None else Path(os.path.expanduser(path))
         self.kind = kind
         self.settings = json.loads(json.dumps(settings, allow_nan=False))
         self.seed = choose_seed(seed)
@@ -79,11 +79,12 @@ class RunFolder:
             ours = {"kind": self.kind, "seed": self.seed, "settings": self.settings}
             if change := _first_difference({name: stored.get(name) for name in ours}, ours):
                 raise InputError(f"{path} holds a run with other settings: {change}. Give another folder.")
-            self.results = stored["results"]
+            self.results = stored.get("results")
         else:
             self._write_manifest()
-        for partial in path.rglob(".partial-*"):
-            partial.unlink()
+        for partial in [*path.glob(f"{PARTIAL}*"), *path.glob(f"steps/{PARTIAL}*")]:
+            if partial.is_file():
+                partial.unlink()
 
     def _write_manifest(self) -> None:
         if self.path is not None:

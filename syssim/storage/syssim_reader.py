@@ -22,7 +22,7 @@ from syssim.survey import Catalog, Observed, Survey
 from syssim.survey.observing import Columns, sky_geometry
 from syssim.tables import Column, Table, read_table
 
-TABLE_NAME = re.compile(r"(?:physical|observed)_catalog(?:_stars)?(\d*)\.csv")
+TABLE_NAME = re.compile(r"(?:physical|observed)_catalog(?:_stars)?([0-9]*)\.csv")
 
 _TURN = 2 * math.pi + 1e-6
 _STAR = (Column(("star_mass",), 0.01, 300, "solar masses"), Column(("star_radius",), 0.003, 2000, "solar radii"))
@@ -63,9 +63,7 @@ def _open(folder: Path, stem: str, run: str) -> Table:
 
 
 def _whole(table: Table, name: str, low: int = 1, high: int = 2**31 - 1) -> Indices:
-    values = table.numbers(Column((name,), low, high))
-    table.refuse(table.require(name), values != np.floor(values), "whole numbers")
-    return values.astype(np.int64)
+    return table.whole_numbers(Column((name,), low, high))
 
 
 def _planets(table: Table, layout: Mapping[str, tuple[str, float]], targets: int) -> Columns:

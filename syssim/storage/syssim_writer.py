@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow
-import pyarrow.compute
 
 from syssim.errors import InputError, SyssimWarning
 from syssim.kernels.links import run_starts
@@ -21,6 +19,7 @@ from syssim.storage.syssim_layout import OBSERVED, PHYSICAL, RADIAN, SOURCE_ROW,
 from syssim.survey import Catalog, Observed
 from syssim.survey.observing import measurement_errors
 from syssim.survey.running import stars_of_systems
+from syssim.tables.text import as_text, grouped, joined, write_lines
 
 _BUNDLED_STARS = 86_760
 _PHYSICAL_ORDER = (
@@ -39,29 +38,15 @@ _LISTS = {
 }
 
 
-def _text(values: Any) -> Any:
-    return pyarrow.array(values).cast(pyarrow.large_string())
+def _bracketed(cells: Any) -> Any:
+    return joined(("[", cells, "]"))
 
 
-def _joined(*parts: Any, separator: str = "") -> Any:
-    """Join columns of text, and plain strings, row by row."""
-    typed = (pyarrow.scalar(p, pyarrow.large_string()) if isinstance(p, str) else p for p in (*parts, separator))
-    return pyarrow.compute.binary_join_element_wise(*typed)
-
-
-def _grouped(cells: Any, starts: Any, separator: str) -> Any:
-    """Join each run of cells into one."""
-    lists = pyarrow.LargeListArray.from_arrays(starts, cells)
-    return pyarrow.compute.binary_join(lists, pyarrow.scalar(separator, pyarrow.large_string()))
-
-
-def _write(folder: Path, run: str, heading: str, name: str, lines: Any) -> None:
+def _write(folder: Path, run: str, heading: str, name: str, lines: Any, columns: str = "") -> None:
     stem, suffix = name.split(".")
     with (folder / f"{stem}{run}.{suffix}").open("wb") as file:
-        file.write(heading.encode())
-        if len(lines):
-            file.write(_grouped(lines, [0, len(lines)], "\n")[0].as_buffer())
-            file.write(b"\n")
+        file.write((heading + columns).encode())
+        write_lines(file, lines)
 
 
 def invariable_angles(catalog: Catalog) -> tuple[Floats, Floats]:
@@ -89,7 +74,7 @@ def _star_cells(catalog: Catalog | Observed, systems: Indices, stars: Indices) -
     survey = catalog.survey
     rows = survey.column(SOURCE_ROW).take(stars).astype(np.int64) if SOURCE_ROW in survey.stars else stars
     values = (systems + 1, rows + 1, *(survey.column(name).take(stars) for name in ("mass", "radius")))
-    return dict(zip(_STAR_COLUMNS, map(_text, values), strict=True))
+    return dict(zip(_STAR_COLUMNS, map(as_text, values), strict=True))
 
 
 def write_syssim_files(catalog: Catalog | Observed, folder: Path, run: str = "") -> None:
@@ -105,8 +90,7 @@ def write_syssim_files(catalog: Catalog | Observed, folder: Path, run: str = "")
     write = functools.partial(_write, folder, run, header(catalog, len(stars)))
 
     def write_table(name: str, cells: dict[str, Any], order: Any) -> None:
-        lines = _joined(*(cells[column] for column in order), separator=",")
-        write(f"{name}.csv", pyarrow.concat_arrays([_text([",".join(order)]), lines]))
+        write(f"{name}.csv", joined((cells[column] for column in order), ","), ",".join(order) + "\n")
 
     observed = catalog
     if isinstance(catalog, Catalog):
@@ -115,31 +99,35 @@ def write_syssim_files(catalog: Catalog | Observed, folder: Path, run: str = "")
             raise InputError(f"SysSim's files need {', '.join(missing)}, which this catalogue lacks; use Parquet.")
         hosts = _star_cells(catalog, np.arange(len(stars)), stars)
         counts = np.bincount(catalog["system"], minlength=len(stars))
-        write_table("physical_catalog_stars", hosts | {"num_planets": _text(counts)}, [*hosts, "num_planets"])
+        write_table("physical_catalog_stars", hosts | {"num_planets": as_text(counts)}, [*hosts, "num_planets"])
         write("stellar_masses_with_planets.out", hosts["star_mass"].filter(counts > 0))
         write("stellar_radii_with_planets.out", hosts["star_radius"].filter(counts > 0))
         values = {theirs: catalog[ours] * factor for theirs, (ours, factor) in PHYSICAL.items()}
         values |= {"omega": (values["omega"] + np.pi) % (2 * np.pi) - np.pi}
         values |= {"clusterid": catalog["cluster"] + 1, "tilt": RADIAN * catalog["tilt"]}
         values["incl_invariable"], values["asc_node_invariable"] = invariable_angles(catalog)
-        cells = {name: _text(column) for name, column in values.items()}
+        cells = {name: as_text(column) for name, column in values.items()}
         cells |= {name: column.take(catalog["system"]) for name, column in hosts.items()}
         write_table("physical_catalog", cells, _PHYSICAL_ORDER.split(","))
         starts = run_starts(catalog["system"])
         for name, column in _LISTS.items():
-            write(f"{name}.out", _joined("[", _grouped(cells[column], starts, ", "), "]"))
+            write(f"{name}.out", _bracketed(grouped(cells[column], starts, ", ")))
         observed = catalog.observed
 
-    measured = observed.columns if "depth_error" in observed.columns else measurement_errors(catalog)
-    cells = {theirs: _text({**observed.columns, **measured}[ours] * unit) for theirs, (ours, unit) in OBSERVED.items()}
+    # The errors follow from the true planets, unless some were edited out of either table.
+    paired = np.count_nonzero(catalog.columns.get("detected", ())) == len(observed)
+    measured = {**observed.columns}
+    if "depth_error" not in measured:
+        measured |= measurement_errors(catalog if paired else observed)
+    cells = {theirs: as_text(measured[ours] * unit) for theirs, (ours, unit) in OBSERVED.items()}
     hosts = _star_cells(catalog, observed["system"], observed["star"])
     write_table("observed_catalog", cells | hosts, [*_STAR_COLUMNS[:2], *cells, *_STAR_COLUMNS[2:]])
     starts = run_starts(observed["system"])
     hosts = {name: column.take(starts[:-1]) for name, column in hosts.items()}
     write_table(
-        "observed_catalog_stars", hosts | {"num_obs_planets": _text(np.diff(starts))}, [*hosts, "num_obs_planets"]
+        "observed_catalog_stars", hosts | {"num_obs_planets": as_text(np.diff(starts))}, [*hosts, "num_obs_planets"]
     )
     for column in ("period", "depth", "duration"):
-        write(f"{column}s.out", _joined("[", _grouped(cells[column], starts, " "), "]"))
-    write("stellar_masses_obs.out", _joined("[", hosts["star_mass"], "]"))
-    write("stellar_radii_obs.out", _joined("[", hosts["star_radius"], "]"))
+        write(f"{column}s.out", _bracketed(grouped(cells[column], starts, " ")))
+    write("stellar_masses_obs.out", _bracketed(hosts["star_mass"]))
+    write("stellar_radii_obs.out", _bracketed(hosts["star_radius"]))

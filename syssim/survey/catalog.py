@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import html
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from syssim.errors import InputError, unknown_name
 from syssim.kernels.streams import Flags, Floats, Indices
 from syssim.population import Model, Window
+from syssim.survey.planets import host_rows
+from syssim.tables import Column, read_table
 
 if TYPE_CHECKING:
     from syssim.survey.survey import Survey
@@ -41,11 +44,36 @@ class _PlanetTable:
     labels: Mapping[str, tuple[str, ...]] = dataclasses.field(default_factory=dict)
 
     @functools.cached_property
-    def planets(self) -> pd.DataFrame:
-        """One row per planet."""
+    def _frame(self) -> pd.DataFrame:
         named = {n: pd.Categorical.from_codes(self.columns[n], names) for n, names in self.labels.items()}
-        # Detections feed cached statistics, so edits to their frame must not reach the arrays.
-        return pd.DataFrame({**self.columns, **named}, copy=isinstance(self, Observed))
+        return pd.DataFrame({**self.columns, **named}, copy=False)
+
+    @functools.cached_property
+    def planets(self) -> pd.DataFrame:
+        """One row per planet. Edits to it reach `syssim.save`, and nothing else."""
+        return self._frame.copy(deep=False)  # While `_frame` lives, pandas copies a column before changing it.
+
+    def with_edits(self) -> Self:
+        """Return the catalogue as `planets` now has it. It has no seed unless its drawn columns are unchanged."""
+        frame, drawn = self.planets, self._frame
+        if frame.equals(drawn):
+            return self
+        table = read_table(frame.rename(columns=str), what="The edited planet table")
+        if not table.frame.columns.is_unique:
+            raise InputError(f"{table.source} has two columns of the same name; keep one.")
+        hosts = {
+            "system": table.whole_numbers(Column(("system",), 0, 2**53)),
+            "star": host_rows(table, len(self.survey)),
+        }
+        order = np.lexsort((table.numbers(Column(("period",), 0)), hosts["system"]))
+        frame = table.frame.assign(**hosts).take(order).reset_index(drop=True)
+        categories = {name: cells.cat for name, cells in frame.select_dtypes("category").items()}
+        columns = {
+            name: (categories[name].codes if name in categories else frame[name]).to_numpy(copy=True) for name in frame
+        }
+        labels = {name: tuple(map(str, cells.categories)) for name, cells in categories.items()}
+        unchanged = all(name in frame and frame[name].equals(drawn[name]) for name in drawn)
+        return dataclasses.replace(self, columns=columns, labels=labels, seed=self.seed if unchanged else None)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         """Return a column as an array, without building the DataFrame."""
@@ -87,7 +115,7 @@ class _PlanetTable:
         return f"<{type(self).__name__}{origin}: {len(self):,} planets, {len(self.survey):,} stars{seed}>"
 
     def _repr_html_(self) -> str:
-        caption = repr(self).strip("<>").replace("&", "&amp;").replace("<", "&lt;")
+        caption = html.escape(repr(self).strip("<>"), quote=False)
         return f"<p>{caption}</p>{self.planets.to_html(max_rows=10)}"
 
 
