@@ -17,7 +17,7 @@ Job = Callable[[int], object]
 """The work to time. Its argument is new on every call, to serve as a seed."""
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="syssim-bench-")
-_numbers = itertools.count(1000)
+NUMBERS = itertools.count(1000)
 
 
 def yardstick() -> float:
@@ -39,7 +39,7 @@ def seconds(*jobs: Job, repeats: int = 5, warm: bool = True) -> list[float]:
     for _ in range(repeats + warm):
         for job, record in zip(jobs, times, strict=True):
             start = time.perf_counter()
-            job(next(_numbers))
+            job(next(NUMBERS))
             record.append(time.perf_counter() - start)
     return [statistics.median(record[warm:]) for record in times]
 
@@ -47,6 +47,16 @@ def seconds(*jobs: Job, repeats: int = 5, warm: bool = True) -> list[float]:
 def scratch(name: object) -> Path:
     """Return a path that is deleted when the benchmark ends."""
     return Path(SCRATCH.name) / str(name)
+
+
+def run_python(*arguments: str, cold: bool = False) -> str:
+    """Return what a new Python process prints. With `cold`, its kernel cache starts empty."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    environment |= {"NUMBA_CACHE_DIR": str(scratch(f"cache-{next(NUMBERS)}"))} if cold else {}
+    done = subprocess.run([sys.executable, *arguments], env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"python {' '.join(arguments)} failed:\n{done.stderr}")
+    return done.stdout
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,19 +73,13 @@ class Command:
         return [word.format(out=scratch(number)) for word in self.line.split()]
 
     def __call__(self, number: int) -> None:
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        environment |= {"NUMBA_CACHE_DIR": str(scratch(f"cache-{number}"))} if self.cold else {}
-        command = [sys.executable, "-m", "syssim", *self.arguments(number)]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"syssim {self.line} failed:\n{done.stderr}")
+        run_python("-m", "syssim", *self.arguments(number), cold=self.cold)
 
 
 def peak_megabytes(code: str) -> float:
     """Return the peak memory of a new Python process that runs some code. Linux only."""
     report = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    done = subprocess.run([sys.executable, "-c", f"{code}\n{report}"], capture_output=True, text=True, check=True)
-    return int(done.stdout.split()[-1]) / 1024
+    return int(run_python("-c", f"{code}\n{report}").split()[-1]) / 1024
 
 
 @dataclasses.dataclass(frozen=True)

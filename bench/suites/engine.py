@@ -1,16 +1,20 @@
 """Drawing, observing and comparing catalogues."""
 
+import dataclasses
 import functools
 import itertools
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 from unittest import mock
 
 import numpy as np
 
 import syssim
-from bench.harness import Case, Job, command_case, peak_megabytes, print_rows, scratch, seconds
+from bench.harness import Case, Command, Job, command_case, peak_megabytes, print_rows, scratch, seconds
+from syssim.plots import plot_distributions, save_figure
+from syssim.population import Batch, Bounds, Stage
 from syssim.survey import running
 
 ORIGINAL = 94
@@ -33,7 +37,19 @@ def resampled(stars: int) -> syssim.Survey:
     return syssim.Survey(syssim.kepler().stars.sample(stars, replace=True, random_state=1))
 
 
-def evaluation(name: str = "color-fraction", threads: int = 1, stars: int = 0, **values: float) -> Job:
+class PluginRadii(Stage):
+    """A stage as a plugin's author would write it, in NumPy."""
+
+    name, writes = "sizes", ("planet.radius",)
+
+    def run(self, batch: Batch) -> None:
+        batch["planet.radius"] = 0.5 * 8.0 ** batch.uniform("planet", "radius")
+
+    def bounds(self, batch: Batch) -> Bounds:
+        return Bounds(largest_radius=4.0)
+
+
+def evaluation(name: Any = "color-fraction", threads: int = 1, stars: int = 0, **values: float) -> Job:
     model, real = syssim.model(name, **values), syssim.kepler().observed
     survey = resampled(stars) if stars else None
     # Weights are computed once per survey, so they are no part of an evaluation.
@@ -53,17 +69,43 @@ def reading(stars: int) -> Job:
     return lambda _: syssim.Survey(path)
 
 
-def saving(format: str) -> Job:
-    catalog = syssim.simulate("color-fraction", seed=1)
+def comparing(metric: str, stars: int) -> Job:
+    model = syssim.model("color-fraction")
+    found, weights = syssim.observe(model, seed=1, survey=resampled(stars)), model.weights["kepler"][metric]
+    # A copy has none of the statistics that a catalogue keeps.
+    return lambda _: syssim.distance(dataclasses.replace(found), syssim.kepler(), metric=metric, weights=weights)
+
+
+def plotting(stars: int) -> Job:
+    found, real = syssim.observe("color-fraction", seed=1, survey=resampled(stars)), syssim.kepler().observed
+    return lambda number: save_figure(plot_distributions(found, real), scratch(f"{number}.png"))
+
+
+def own_stars(stars: int) -> Job:
+    resampled(stars).stars.to_csv(path := scratch(f"stars-{stars}.csv"), index=False)
+    return Command(f"simulate color-fraction --stars {path} --out {{out}}")
+
+
+def saving(format: str, stars: int = 0) -> Job:
+    catalog = syssim.simulate("color-fraction", seed=1, survey=resampled(stars) if stars else None)
     return lambda number: (syssim.save(catalog, scratch(number), format=format), syssim.load(scratch(number)).planets)
 
 
-def completeness(_: int) -> object:
-    return syssim.kepler().completeness(np.geomspace(0.4, 30, 97), np.geomspace(0.3, 100, 49))
+def completeness(radii: int, periods: int) -> Job:
+    return lambda _: syssim.kepler().completeness(np.geomspace(0.4, 30, radii), np.geomspace(0.3, 100, periods))
 
 
 CASES = [
     Case("evaluation, one thread", evaluation, 0.31, ORIGINAL, repeats=100),
+    Case("evaluation of 1,000 stars", lambda: evaluation(stars=1000), repeats=100),
+    Case("evaluation of 889,120 stars, one thread", lambda: evaluation(stars=889_120), 3.1, 10 * ORIGINAL),
+    Case(
+        "evaluation with a plugin's NumPy stage, one thread",
+        lambda: evaluation(syssim.model("color-fraction").replace_stage("sizes", PluginRadii())),
+        None,
+        ORIGINAL,
+        100,
+    ),
     Case("simulate, one thread", simulation, 0.94, ORIGINAL, repeats=30),
     Case("simulate 1,000 stars", lambda: simulation(1000), repeats=100),
     Case("simulate 889,120 stars, one thread", lambda: simulation(889_120), 9.4, 10 * ORIGINAL),
@@ -74,13 +116,34 @@ CASES = [
         100 * ORIGINAL,
         3,
     ),
-    Case("completeness on 97 × 49 cells", lambda: completeness, repeats=3),
+    Case(
+        "weights from 10 catalogues",
+        lambda: lambda seed: syssim.weights("clustered", catalogs=10, seed=seed),
+        None,
+        10 * ORIGINAL,
+    ),
+    Case("model with a value set", lambda: lambda _: syssim.model("color-fraction", period_scatter=0.1), repeats=100),
+    Case("subset of Kepler's stars", lambda: lambda _: syssim.kepler().subset("teff < 5500")),
+    *(
+        Case(f"distance, {metric}, {stars:,} stars", functools.partial(comparing, metric, stars), repeats=30)
+        for metric in ("ks", "ad")
+        for stars in (10_000, 889_120)
+    ),
+    Case("plot_distributions, 10,000 stars", lambda: plotting(10_000), repeats=3),
+    Case("plot_distributions, 889,120 stars", lambda: plotting(889_120), repeats=3),
+    Case("completeness on 4 × 4 cells", lambda: completeness(4, 4)),
+    Case("completeness on 97 × 49 cells", lambda: completeness(97, 49), repeats=3),
     Case("Survey from a CSV of 1,000 stars", lambda: reading(1000)),
     Case("Survey from a CSV of 889,120 stars", lambda: reading(889_120), repeats=3),
     Case("save and load, Parquet", lambda: saving("parquet"), repeats=3),
     Case("save and load, CSV", lambda: saving("csv"), repeats=3),
+    Case("save and load 1,000 stars, Parquet", lambda: saving("parquet", 1000)),
+    Case("save and load 889,120 stars, Parquet", lambda: saving("parquet", 889_120), repeats=3),
     command_case("--help", 5),
     command_case("models"),
+    command_case("models color-fraction"),
+    Case("syssim simulate color-fraction --stars CSV, 1,000 stars", lambda: own_stars(1000), repeats=3),
+    Case("syssim simulate color-fraction --stars CSV, 889,120 stars", lambda: own_stars(889_120), repeats=1),
     command_case("simulate color-fraction --out {out}", 40),
     command_case("simulate color-fraction --out {out}", 400, cold=True),
 ]

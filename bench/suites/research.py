@@ -84,6 +84,9 @@ CASES = [
         repeats=1,
     ),
     Case(
+        "predict, 5 catalogues", lambda: lambda seed: syssim.predict("partitioning", "max-amd", catalogs=5, seed=seed)
+    ),
+    Case(
         "predict, 100 catalogues", lambda: lambda seed: syssim.predict("partitioning", "max-amd", seed=seed), repeats=1
     ),
     Case("write SysSim's files", writing, repeats=3),
@@ -94,7 +97,10 @@ CASES = [
     command_case("simulate max-amd --format syssim --out {out}"),
     command_case("occurrence max-amd --period 3:300:6 --radius 0.5:10:6 --figure {out}.png"),
     command_case("conditioned max-amd --period 8,12 --radius 0.9,1.1 --transits --out {out}"),
+    command_case("occurrence max-amd --period 3:300:20 --radius 0.5:10:20 --by teff --catalogs 30 --out {out}.csv"),
+    command_case("conditioned max-amd -n 100000 --period 8,12 --radius 0.9,1.1 --out {out}"),
     command_case("predict gap_complexity max-amd --catalogs 20"),
+    command_case("predict gap_complexity max-amd --catalogs 200 --figure {out}.png"),
     command_case("fit max-amd --seed 1 --out {out}", long=True),
 ]
 

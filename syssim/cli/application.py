@@ -1,5 +1,7 @@
 """Assemble the commands, and turn errors into messages."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -46,6 +48,11 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input and file errors end with a message and status 1."""
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for garbage, as they load and again at exit,
+        # would take a fifth of a short command.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

@@ -27,12 +27,7 @@ def models(name: Annotated[str | None, typer.Argument(help="Show this model's pa
         print_table(pd.DataFrame({"description": descriptions}).rename_axis("model"))
         return
     model = api.model(name)
-    rows = [
-        (p.name, model.values[p.name], f"{p.low:g} to {p.high:g}", f"{p.description}{f' ({p.unit})' * bool(p.unit)}")
-        for p in model.parameters.values()
-    ]
-    table = pd.DataFrame(rows, columns=["parameter", "default", "range", "meaning"]).set_index("parameter")
-    print_table(table, f"{model.name}: {model.description}")
+    print_table(model.summary().rename(columns={"value": "default"}), f"{model.name}: {model.description}")
     print("Please cite:", *model.citations, sep="\n  ")
 
 

@@ -1,9 +1,12 @@
 """A population with the defaults that go with it."""
 
 import dataclasses
+import html
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, Self
+
+import pandas as pd
 
 from syssim.population.population import Population
 from syssim.population.priors import Prior
@@ -110,6 +113,23 @@ class Model(Population):
         for name in {name for prior in kept for name in prior.names} - self.parameters.keys():
             kept = _remove(kept, name, None)
         return kept
+
+    def summary(self) -> pd.DataFrame:
+        """Return each parameter's ``value``, its accepted ``range`` and its ``meaning``."""
+        rows = {
+            name: (
+                value if isinstance(value := self.values[name], int | float) else "per star",
+                f"{p.low:g} to {p.high:g}",
+                f"{p.description} ({p.unit})" if p.unit else p.description,
+            )
+            for name, p in self.parameters.items()
+        }
+        return pd.DataFrame.from_dict(rows, "index", columns=["value", "range", "meaning"]).rename_axis("parameter")
+
+    def _repr_html_(self) -> str:
+        title, papers = html.escape(f"{self.name}: {self.description}"), html.escape("; ".join(self.citations))
+        table = self.summary().to_html(float_format="{:g}".format)
+        return f"<p>{title}</p>{table}" + (f"<p>Please cite: {papers}</p>" if papers else "")
 
     def __repr__(self) -> str:
         shown = (f"{k}={v:g}" if isinstance(v, int | float) else f"{k}=<per star>" for k, v in self.values.items())

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import html
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -191,6 +192,9 @@ class Survey:
     def __repr__(self) -> str:
         planets = "" if self._planets is None else f", {len(self._planets['star']):,} planets"
         return f"<Survey{f' {self.name!r}' if self.name else ''}: {len(self):,} stars{planets}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(repr(self)[1:-1])}</p>{self._table.frame.to_html(max_rows=6, max_cols=20)}"
 
 
 def _grid_axis(name: str, values: ArrayLike, low: float, high: float, unit: str) -> NDArray[np.float64]:
