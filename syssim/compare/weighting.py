@@ -4,8 +4,11 @@ import itertools
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from syssim.compare.distances import Term, term_distance
 from syssim.kernels.streams import Floats
+from syssim.kernels.two_sample import pair_distances
 from syssim.population import Model
 from syssim.survey import Observed, Survey, map_threads, run
 
@@ -21,16 +24,20 @@ def compute_weights(
         return [term(observed) for term in terms]
 
     summaries = map_threads(summarise, range(catalogs), threads)
+    kinds = [term.statistic.kind for term in terms]
+    columns = list(zip(kinds, zip(*summaries, strict=True), strict=True))
+    sigmas = map_threads(lambda column: _spread(*column, metric), columns, threads)
+    return {term.name: sigma for term, sigma in zip(terms, sigmas, strict=True)}
 
-    def spread(position: int) -> float:
-        squares = [
-            term_distance(terms[position].statistic.kind, first, second, metric) ** 2
-            for first, second in itertools.combinations((summary[position] for summary in summaries), 2)
-            if len(second)
-        ]
-        return math.sqrt(sum(squares) / max(len(squares), 1))
 
-    return {term.name: spread(position) for position, term in enumerate(terms)}
+def _spread(kind: str, values: Sequence[Floats], metric: str) -> float:
+    """Return the rms of a term over all pairs of a statistic's values."""
+    if kind == "distribution" and all(map(len, values)):
+        distances = pair_distances(np.concatenate(values), np.cumsum([0, *map(len, values)]), metric == "ad")
+    else:
+        pairs = itertools.combinations(values, 2)
+        distances = [term_distance(kind, first, second, metric) for first, second in pairs if len(second)]
+    return math.sqrt(np.square(distances).sum() / max(len(distances), 1))
 
 
 def default_weights(

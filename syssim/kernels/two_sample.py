@@ -3,7 +3,7 @@
 import numpy as np
 
 from syssim.kernels.compiling import kernel
-from syssim.kernels.streams import Floats
+from syssim.kernels.streams import Floats, Indices
 
 
 @kernel
@@ -36,3 +36,16 @@ def sorted_distance(first: Floats, second: Floats, anderson_darling: bool) -> fl
             done, earlier_gap = taken, gap
     size = float(n) * m
     return summed * total / (size * size) if anderson_darling else widest / size
+
+
+@kernel
+def pair_distances(values: Floats, starts: Indices, anderson_darling: bool) -> Floats:
+    """Return `sorted_distance` for each pair of the non-empty samples that lie end to end in `values`."""
+    count, pair = len(starts) - 1, 0
+    distances = np.empty(count * (count - 1) // 2)
+    for a in range(count):
+        for b in range(a + 1, count):
+            first, second = values[starts[a] : starts[a + 1]], values[starts[b] : starts[b + 1]]
+            distances[pair] = sorted_distance(first, second, anderson_darling)
+            pair += 1
+    return distances
