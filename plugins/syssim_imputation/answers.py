@@ -31,17 +31,18 @@ def ask(method: DonorImputer, query: Query, rows: NDArray, column: int) -> Itera
 
     if not sharp.all():
         yield from with_percentiles(method.distributions(query, rows[~sharp], column))
-    for part in chunks(rows[sharp]):
+    if not sharp.any():
+        return
+    for prior in method.distributions(query, rows[sharp], MASS):
+        mass = method.sharpen(query, prior)
         if column == RADIUS:
-            yield from with_percentiles(method.radius_given_mass(query, part, method.mass_given_minimum(query, part)))
+            yield from with_percentiles(method.radius_given_mass(query, prior.rows, mass))
             continue
-        for prior in method.distributions(query, part, MASS):
-            mass = method.mass_given_minimum(query, prior.rows)
-            shifted = prior.values + (prior.densities.origin - mass.origin)[:, None]
-            percentiles = inclination.share_below(prior.densities, mass.origin)
-            weights = prior.weights * inclination.likelihood(shifted, prior.width, method.rule)
-            weights /= weights.sum(axis=1, keepdims=True)
-            yield dataclasses.replace(prior, densities=mass, values=shifted, weights=weights), percentiles
+        shifted = prior.values + (prior.densities.origin - mass.origin)[:, None]
+        percentiles = inclination.share_below(prior.densities, mass.origin)
+        weights = prior.weights * inclination.likelihood(shifted, prior.width, method.rule)
+        weights /= weights.sum(axis=1, keepdims=True)
+        yield dataclasses.replace(prior, densities=mass, values=shifted, weights=weights), percentiles
 
 
 def neighbour_table(answer: Answer, query: Query, column: int) -> pd.DataFrame:

@@ -102,14 +102,25 @@ def leaf_weights(queries: NDArray, own: NDArray, nodes: NDArray, members: NDArra
     A query that is the training row `own` (else -1) uses only the trees that never saw that row.
     """
     weights = np.zeros((len(queries), in_bag.shape[1]), np.float32)
+    positions, descending = np.empty(len(queries), np.int64), np.empty(len(queries), np.int64)
     for tree in range(len(nodes)):
+        count = 0
         for query in range(len(queries)):
-            if own[query] >= 0 and in_bag[tree, own[query]]:
-                continue
-            node = nodes[tree, 0]
-            while node["left"]:
-                node = nodes[tree, node["left"] + 1 - _goes_left(queries[query, node["feature"]], node)]
-            share = np.float32(1 / (node["stop"] - node["start"]))
-            for place in range(node["start"], node["stop"]):
-                weights[query, members[tree, place]] += share
+            barred = own[query] >= 0 and in_bag[tree, own[query]]
+            positions[query], descending[count] = -1 if barred else 0, query
+            count += not barred
+        # All queries go down one level at a time, so that the processor can overlap their steps.
+        while count:
+            before, count = count, 0
+            for query in descending[:before]:
+                node = nodes[tree, positions[query]]
+                child = node["left"] + 1 - _goes_left(queries[query, node["feature"]], node)
+                positions[query], descending[count] = child if node["left"] else positions[query], query
+                count += node["left"] > 0
+        for query in range(len(queries)):
+            if positions[query] >= 0:
+                node = nodes[tree, positions[query]]
+                share = np.float32(1 / (node["stop"] - node["start"]))
+                for place in range(node["start"], node["stop"]):
+                    weights[query, members[tree, place]] += share
     return weights

@@ -18,12 +18,13 @@ from syssim_imputation.properties import BASIC, MASS, NAMES, PROPERTIES, RADIUS,
 from syssim_imputation.reading import read_planets
 from syssim_imputation.training import training_table
 
-_CHUNK = 1000
+CHUNK_CELLS = 2_000_000
+"""The most cells in a matrix of planets against donors, which keeps memory flat as tables grow."""
 
 
-def chunks(rows: NDArray) -> Iterator[NDArray]:
-    """Yield rows in pieces small enough for a matrix of them against all donors."""
-    return (rows[start : start + _CHUNK] for start in range(0, len(rows), _CHUNK))
+def chunks(rows: NDArray, size: int = 1000) -> Iterator[NDArray]:
+    """Yield rows in pieces."""
+    return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
 class Scaling:
@@ -227,6 +228,10 @@ class DonorImputer(Imputer):
     def distributions(self, query: Query, rows: NDArray, column: int) -> Iterator[Answer]:
         """Yield, in pieces, the distributions of a working value as if it were unknown. `rows` must ascend."""
         raise NotImplementedError
+
+    def sharpen(self, query: Query, prior: Answer) -> Densities:
+        """Return `mass_given_minimum` for the planets of an answer about their masses."""
+        return self.mass_given_minimum(query, prior.rows)
 
     def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
         """Yield the distributions of ln R, for planets whose masses come from `mass_given_minimum`."""

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from syssim.errors import InputError, check_integer, check_number
+from syssim_imputation import inclination
 from syssim_imputation.densities import Densities
-from syssim_imputation.methods.base import Answer, DonorImputer, Query, chunks, with_masses
+from syssim_imputation.methods.base import CHUNK_CELLS, Answer, DonorImputer, Query, chunks, with_masses
 from syssim_imputation.methods.calibration import Smoother
 from syssim_imputation.methods.forest import Forest
 from syssim_imputation.methods.metric import Metric, softmin
@@ -21,6 +22,8 @@ from syssim_imputation.properties import MASS, NAMES, PERIOD, PLANET_COUNT, PROP
 FEWEST_HOSTS = 5
 _FEWEST_EXAMPLES = 30
 _MOST_EXAMPLES = 2500
+_KEPT_DONORS, _FEWEST_KEPT = 100_000, 12
+"""A model takes some 2 kB per donor. The oldest are dropped beyond this many donors in all, and remade alike."""
 _TELLING_GAPS = 0.05
 """A gap says something about a planet only if this share of comparable donors have it too."""
 _GIANT_RADIUS = 8
@@ -66,6 +69,10 @@ def _trend(working: NDArray, view: _View) -> NDArray:
     return typical_log_mass(working[:, RADIUS]) if view.anchored and view.column == MASS else np.zeros(len(working))
 
 
+def _log_prior(answer: Answer, points: NDArray) -> NDArray:
+    return np.log(answer.densities.density(points) + _FLAT_DENSITY)
+
+
 class _Model:
     """The forest, metric and calibration for the queries of one view."""
 
@@ -86,12 +93,17 @@ class _Model:
         if siblings is not None and np.isfinite(siblings[examples, 0]).sum() >= _FEWEST_EXAMPLES:
             examples = examples[np.isfinite(siblings[examples, 0])]
         examples = examples[:: -(-len(examples) // _MOST_EXAMPLES)]
+        self.chunk = len(_MASS_LEVELS) * min(CHUNK_CELLS // len(_MASS_LEVELS) // len(self.rows), 200)
+        """How many queries to weigh at once. A planet's copies, one per mass, stay together."""
         # Where siblings may lend their masses, only the planet itself is barred.
-        barred = np.nonzero(
-            examples[:, None] == np.arange(len(hosts)) if view.siblings else hosts[examples, None] == hosts
-        )
-        weights, _ = self.weights(working[examples], None if siblings is None else siblings[examples], examples, barred)
-        self.smoother = Smoother(PROPERTIES[view.column], self.values, weights, self.values[examples])
+        groups = np.arange(len(hosts)) if view.siblings else hosts
+
+        def left_out(part: NDArray) -> NDArray:
+            barred = np.nonzero(groups[part, None] == groups)
+            return self.weights(working[part], None if siblings is None else siblings[part], part, barred)[0]
+
+        blocks = map(left_out, chunks(examples, self.chunk))
+        self.smoother = Smoother(PROPERTIES[view.column], self.values, blocks, self.values[examples])
 
     def weights(
         self, working: NDArray, siblings: NDArray | None, own: NDArray, barred: tuple[NDArray, ...]
@@ -221,27 +233,38 @@ class Blend(DonorImputer):
         for number, first in zip(*np.unique(numbers, return_index=True), strict=True):
             code = codes[first].tolist()
             view = _View(column, code[0], tuple(code[2:]), code[1])
-            if view not in self._models:
-                with _LIBRARIES.limit(limits=1):
-                    self._models[view] = _Model(self, view)
-            yield self._models[view], rows[numbers == number]
+            yield self._model(view), rows[numbers == number]
+
+    def _model(self, view: _View) -> _Model:
+        if (model := self._models.get(view)) is None:
+            with _LIBRARIES.limit(limits=1):
+                model = _Model(self, view)
+            kept = max(_KEPT_DONORS // len(model.rows), _FEWEST_KEPT)
+            self._models = dict([*self._models.items(), (view, model)][-kept:])
+        return model
 
     def distributions(self, query: Query, rows: NDArray, column: int) -> Iterator[Answer]:
         for model, group in self._groups(query, rows, column):
-            for part in chunks(group):
+            for part in chunks(group, model.chunk):
                 yield model.answer(query, part)
 
     def log_mass_density(self, query: Query, rows: NDArray, points: NDArray) -> NDArray:
-        density = np.empty_like(points)
+        logs = np.empty_like(points)
         for answer in self.distributions(query, rows, MASS):
             places = np.searchsorted(rows, answer.rows)
-            density[places] = answer.densities.density(points[places])
-        return np.log(density + _FLAT_DENSITY)
+            logs[places] = _log_prior(answer, points[places])
+        return logs
+
+    def sharpen(self, query: Query, prior: Answer) -> Densities:
+        log_minimum = np.log(query.planets.minimum_mass[prior.rows])
+        return inclination.posterior(
+            log_minimum, _log_prior(prior, log_minimum[:, None] + inclination.NODES), self.rule
+        )
 
     def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
         copies = len(_MASS_LEVELS)
         heavy = with_masses(query, rows, mass.quantiles(_MASS_LEVELS))
         for model, group in self._groups(heavy, np.arange(len(heavy.planets)), RADIUS):
-            for part in chunks(group):
+            for part in chunks(group, model.chunk):
                 answer = model.answer(heavy, part, copies)
                 yield dataclasses.replace(answer, rows=rows[answer.rows])

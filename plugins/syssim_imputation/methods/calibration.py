@@ -1,5 +1,7 @@
 """Turn donors' weights into distributions whose intervals hold what they claim."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -26,12 +28,12 @@ class Smoother:
     values
         What each donor lends.
     weights
-        Examples × donors.
+        Examples × donors, in blocks of rows.
     truths
         The examples' own values.
     """
 
-    def __init__(self, entry: Property, values: NDArray, weights: NDArray, truths: NDArray) -> None:
+    def __init__(self, entry: Property, values: NDArray, weights: Iterable[NDArray], truths: NDArray) -> None:
         widths = np.multiply(_WIDTHS, min(float(values.std()), 1.0) or 0.01)
         self._edges = even_edges(entry, values, 5 * widths[-1])
         step = self._edges[1] - self._edges[0]
@@ -39,7 +41,8 @@ class Smoother:
         cell = np.minimum((values - self._edges[0]) // step, len(middles) - 1).astype(int)
         ones = np.ones(len(values), np.float32)
         self._binning = sparse.csr_array((ones, (np.arange(len(values)), cell)), (len(values), len(middles)))
-        binned, squares = weights @ self._binning, (truths[:, None] - middles) ** 2
+        binned = np.concatenate([block @ self._binning for block in weights])
+        squares = (truths[:, None] - middles) ** 2
 
         def likelihood(width: float) -> float:
             return np.log(

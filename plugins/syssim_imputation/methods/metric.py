@@ -7,6 +7,8 @@ only the donor has it. So d² is one matrix product of the queries' terms and th
 import numpy as np
 from numpy.typing import NDArray
 
+from syssim_imputation.methods.base import CHUNK_CELLS, chunks
+
 _START, _START_BANDWIDTH = 4.0, 0.4
 _PENALTY = 0.1
 _STEPS = 25
@@ -41,12 +43,15 @@ class Metric:
         self._spread = np.where(spread > 0, spread, 1)
         values, present = self._standard(features)
         self._donors = np.hstack([present, values, values**2, 1 - present]).T
+        self._single_donors = self._donors.astype(np.float32)
         examples = examples[:: -(-len(examples) // _MOST_QUERIES)]
         bandwidth = _START_BANDWIDTH * min(float(target.std()) or 1.0, 1.0)
         start = np.log([*[_START] * (3 * features.shape[1]), bandwidth])
-        squares = np.square(target[examples, None] - target, dtype=np.float32)
-        barred = np.nonzero(hosts[examples, None] == hosts)
-        arguments = (start, values[examples], present[examples], squares, barred)
+        blocks = [
+            (np.square(target[part, None] - target, dtype=np.float32), np.nonzero(hosts[part, None] == hosts))
+            for part in chunks(examples, CHUNK_CELLS // len(target))
+        ]
+        arguments = (start, values[examples], present[examples], blocks)
         found = minimize(
             self._loss,
             start,
@@ -61,32 +66,29 @@ class Metric:
     def _standard(self, features: NDArray) -> tuple[NDArray, NDArray]:
         return np.nan_to_num((features - self._mean) / self._spread), np.isfinite(features).astype(float)
 
-    def _distances(self, values: NDArray, present: NDArray, coefficients: NDArray, kind: type) -> NDArray:
-        both, query_only, donor_only = coefficients
-        terms = [
-            both * values**2 + donor_only * (1 - present),
-            -2 * both * values,
-            both * present,
-            query_only * present,
-        ]
-        squared: NDArray = np.hstack(terms).astype(kind) @ self._donors.astype(kind)
-        return np.sqrt(np.maximum(squared, _FLOOR, out=squared), out=squared)
-
     def _loss(
-        self, point: NDArray, start: NDArray, values: NDArray, present: NDArray, squares: NDArray, barred: tuple
+        self, point: NDArray, start: NDArray, values: NDArray, present: NDArray, blocks: list[tuple[NDArray, tuple]]
     ) -> tuple[float, NDArray]:
-        """Return the penalised negative log likelihood per example, and its gradient in the logarithms."""
+        """Return the penalised negative log likelihood per example, and its gradient in the logarithms.
+
+        Each of `blocks` has some examples' squared errors if each donor were right, and the barred pairs.
+        """
         coefficients, bandwidth = np.exp(point[:-1]).reshape(3, -1), float(np.exp(point[-1]))
-        distances = self._distances(values, present, coefficients, np.float32)
-        distances[barred] = 1e6
-        exponents = squares * np.float32(0.5 / bandwidth**2)
-        prior, prior_log = softmin(distances)
-        posterior, posterior_log = softmin(np.add(exponents, distances, out=exponents))
-        loss = np.sum(prior_log - posterior_log, dtype=float) + len(values) * point[-1]
-        bandwidth_slope = len(values) - float(np.vdot(posterior, squares)) / bandwidth**2
-        posterior -= prior
-        posterior /= distances
-        has, first, second, lacks = np.hsplit(0.5 * (posterior @ self._donors.T.astype(np.float32)), 4)
+        terms = _query_terms(values, present, coefficients).astype(np.float32)
+        loss, bandwidth_slope, by_term, end = len(values) * point[-1], float(len(values)), np.empty_like(terms), 0
+        for squares, barred in blocks:
+            rows = slice(end, end := end + len(squares))
+            distances = _root(terms[rows] @ self._single_donors)
+            distances[barred] = 1e6
+            exponents = squares * np.float32(0.5 / bandwidth**2)
+            prior, prior_log = softmin(distances)
+            posterior, posterior_log = softmin(np.add(exponents, distances, out=exponents))
+            loss += np.sum(prior_log - posterior_log, dtype=float)
+            bandwidth_slope -= float(np.vdot(posterior, squares)) / bandwidth**2
+            posterior -= prior
+            posterior /= distances
+            by_term[rows] = posterior @ self._single_donors.T
+        has, first, second, lacks = np.hsplit(0.5 * by_term, 4)
         slopes = [values**2 * has - 2 * values * first + present * second, present * lacks, (1 - present) * has]
         gradient = np.append(np.sum(slopes, axis=1) * coefficients, bandwidth_slope)
         shift = point - start
@@ -94,7 +96,19 @@ class Metric:
 
     def distances(self, features: NDArray, used: NDArray) -> NDArray:
         """Return d for queries × donors, counting only the features marked in `used`."""
-        return self._distances(*self._standard(features), self.coefficients * used, np.float64).astype(np.float32)
+        terms = _query_terms(*self._standard(features), self.coefficients * used)
+        return _root(terms @ self._donors).astype(np.float32)
+
+
+def _query_terms(values: NDArray, present: NDArray, coefficients: NDArray) -> NDArray:
+    both, query_only, donor_only = coefficients
+    return np.hstack(
+        [both * values**2 + donor_only * (1 - present), -2 * both * values, both * present, query_only * present]
+    )
+
+
+def _root(squared: NDArray) -> NDArray:
+    return np.sqrt(np.maximum(squared, _FLOOR, out=squared), out=squared)
 
 
 def softmin(distances: NDArray) -> tuple[NDArray, NDArray]:

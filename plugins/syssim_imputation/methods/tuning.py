@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from syssim import __version__
+from syssim import __version__, inference
 from syssim.destinations import check_file
 from syssim.errors import InputError, unknown_name
-from syssim.inference import minimize
 from syssim.storage import choose_seed
 from syssim.tables import atomic_path
 from syssim_imputation.methods.base import Query
@@ -130,7 +129,7 @@ def tune(
     weights = [max((start.weights or {}).get(name, 1), 1e-9) for name in function.names]
     first = np.log([start.temperature, start.neighbours, *weights])
     bounds = np.log([(0.002, 0.5), (3, 100), *[(0.03, 30)] * len(weights)])
-    best = minimize(
+    best = inference.minimize(
         function, bounds, evaluations=evaluations, seed=seed, start=first, executor=executor, threads=threads
     )
     settings = function.settings(best.point)
