@@ -2,6 +2,7 @@
 
 import functools
 import html
+import operator
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -114,7 +115,9 @@ class Imputation:
             if not len(rows):
                 raise InputError(f"No planet is called {planet!r}; give a name from the table, or a row from 0.")
             return int(rows[0])
-        return range(len(self))[planet]
+        if not -len(self) <= operator.index(planet) < len(self):
+            raise IndexError(f"There is no row {planet}; the rows are 0 to {len(self) - 1}.")
+        return planet % len(self)
 
     def distribution(self, planet: str | int = 0, property: str | None = None) -> Distribution:
         """Return the distribution of a planet, given its name or row from 0; by default for the first property."""
@@ -155,7 +158,9 @@ class Imputation:
         write_table(self.table, check_file(Path(path), overwrite))
 
     def __repr__(self) -> str:
-        return f"<Imputed {' and '.join(self.properties)} for {len(self):,} planets. {self.origin}>"
+        return (
+            f"<Imputed {' and '.join(self.properties)} for {len(self):,} planet{'s' * (len(self) != 1)}. {self.origin}>"
+        )
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.table.to_html(max_rows=10, max_cols=24)}"
@@ -166,13 +171,13 @@ def _shipped_default() -> Imputer:
     return imputer().fit()
 
 
-def fitted(method: str | Imputer, train: Any) -> Imputer:
+def fitted(method: str | Imputer, train: Any, units: str | None = None) -> Imputer:
     """Return a method that is fitted to `train`; without that, as it was, or else to the shipped table."""
     if train is None and hasattr(method, "training_"):
         return method  # type: ignore[return-value]
     if train is None and method == "blend":
         return _shipped_default()
-    return imputer(method).fit(training_table(train))
+    return imputer(method).fit(training_table(train, units=units))
 
 
 def impute(
@@ -196,7 +201,7 @@ def impute(
     properties
         What to impute: by default the mass, and the radius too if the table has minimum masses.
     units
-        ``earth`` or ``jupiter``, for the columns of `table` called just ``radius`` or ``mass``.
+        ``earth`` or ``jupiter``, for the columns of `table` and `train` called just ``radius`` or ``mass``.
     """
     reading = Reading(open_table(table, "The table"), units)
     names = [properties] if isinstance(properties, str) else list(properties or ["mass"])
@@ -204,7 +209,7 @@ def impute(
     for label in ("imputation_note", *(f"{name}_{suffix}" for name in names for suffix in ("estimate", *LEVELS))):
         if reading.table.find(label):
             raise InputError(f"{reading.table.source} has a column {label!r} already; give the table without results.")
-    chosen = fitted(method, train)
+    chosen = fitted(method, train, units)
     if not properties and np.isfinite(reading.planets.minimum_mass).any() and chosen.can_impute(RADIUS):
         columns.append(RADIUS)
     reading.warn_of_faults("The column imputation_note names each.")

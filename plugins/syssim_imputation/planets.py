@@ -71,8 +71,9 @@ class Planets:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: NDArray) -> Self:
+    def __getitem__(self, rows: NDArray | slice | int) -> Self:
         fields = ("values", "minimum_mass", "names", "hosts")
+        rows = np.atleast_1d(np.arange(len(self))[rows])
         return dataclasses.replace(self, **{field: getattr(self, field)[rows] for field in fields})
 
     @functools.cached_property

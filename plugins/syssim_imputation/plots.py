@@ -30,8 +30,11 @@ def _log_axes(axes: Any) -> None:
 def plot_distribution(distribution: "Distribution") -> Figure:
     """Draw a density with its intervals, above the values that its heaviest donors lend."""
     entry, densities = distribution.quantity, distribution.densities
-    figure = new_figure(7.5, 6)
-    top, bottom = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+    donors = distribution.neighbours.head(_SHOWN_DONORS)
+    heights_of_panels = (3, 2) if len(donors) else (3,)
+    figure = new_figure(7.5, 1 + sum(heights_of_panels))
+    panels = figure.subplots(len(heights_of_panels), sharex=True, squeeze=False, height_ratios=heights_of_panels)[:, 0]
+    top, bottom = panels[0], panels[-1]
     edges = entry.to_physical(densities.origin[0] + densities.edges)
     heights = densities.cells[0] / np.diff(densities.edges)
     top.stairs(heights, edges, color=COLORS[0], linewidth=1.5)
@@ -45,12 +48,8 @@ def plot_distribution(distribution: "Distribution") -> Figure:
             top.axvline(value, color=color, linestyle=style, label=f"{label}: {value:.4g}")
     if np.isfinite(distribution.minimum_mass):  # The density is endless there.
         top.set_ylim(0, 1.5 * heights[densities.edges[:-1] > 0.01].max())
-    donors = distribution.neighbours.head(_SHOWN_DONORS)
-    places = -np.arange(len(donors))
-    bottom.scatter(donors["lends"], places, color=COLORS[0], label="Lent to this planet")
-    bottom.scatter(donors["value"], places, color=COLORS[3], marker="x", label="Donor's own")
-    labels = [f"{name} ({weight:.1%})" for name, weight in donors["weight"].items()]
-    bottom.set_yticks(places, labels, fontsize="small", parse_math=False)
+    if len(donors):
+        _draw_donors(bottom, donors)
     shown = entry.to_working(
         [*distribution.quantile([0.004, 0.996]), *marks.values(), *donors["lends"], *donors["value"]]
     )
@@ -58,13 +57,25 @@ def plot_distribution(distribution: "Distribution") -> Figure:
     bottom.set(xlim=entry.to_physical([low - 0.05 * (high - low), high + 0.05 * (high - low)]), xlabel=entry.label)
     if entry.logarithmic:
         log_axis(bottom)
-    bottom.set_ylabel("Donor (weight)")
     top.set_ylabel(f"Probability per unit {'ln ' * entry.logarithmic}{entry.name.replace('_', ' ')}")
-    top.set_title(distribution.planet + " (mismatch)" * distribution.mismatch, parse_math=False)
+    top.set_title(
+        f"{entry.name.replace('_', ' ').capitalize()} of {distribution.planet}" + " (mismatch)" * distribution.mismatch,
+        parse_math=False,
+    )
     top.legend(fontsize="small")
-    bottom.legend(fontsize="small")
     figure.supxlabel(distribution.origin, fontsize="x-small", parse_math=False)
     return figure
+
+
+def _draw_donors(axes: Any, donors: pd.DataFrame) -> None:
+    places = -np.arange(len(donors))
+    axes.scatter(donors["lends"], places, color=COLORS[0], label="Lent to this planet")
+    if not np.allclose(donors["value"], donors["lends"]):
+        axes.scatter(donors["value"], places, color=COLORS[3], marker="x", label="Donor's own")
+    labels = [f"{name} ({weight:.1%})" for name, weight in donors["weight"].items()]
+    axes.set_yticks(places, labels, fontsize="small", parse_math=False)
+    axes.set_ylabel("Donor (weight)")
+    axes.legend(fontsize="small", loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, borderaxespad=0)
 
 
 def plot_masses(table: pd.DataFrame, planets: Planets, origin: str) -> Figure:
@@ -75,7 +86,9 @@ def plot_masses(table: pd.DataFrame, planets: Planets, origin: str) -> Figure:
     faint = float(np.clip(10 / np.sqrt(len(table)), 0.15, 1))
     for axes, column in zip(panels, (RADIUS, PERIOD), strict=True):
         for source, color, marker in zip(("imputed", "minimum mass", "measured"), COLORS, _MARKERS, strict=False):
-            rows = np.flatnonzero((table["mass_source"] == source).to_numpy() & planets.known[:, column])[:_MOST_POINTS]
+            if not (members := (table["mass_source"] == source).to_numpy()).any():
+                continue
+            rows = np.flatnonzero(members & planets.known[:, column])[:_MOST_POINTS]
             across = planets.values[rows, column]
             axes.vlines(across, low[rows], high[rows], color=color, alpha=faint / 2, linewidth=0.8)
             axes.scatter(
@@ -88,23 +101,27 @@ def plot_masses(table: pd.DataFrame, planets: Planets, origin: str) -> Figure:
     for axes in panels:
         _log_axes(axes)
     panels[0].set_ylabel(f"{PROPERTIES[MASS].label}, with 68% interval")
-    panels[0].legend()
+    if panels[0].collections:
+        panels[0].legend()
     figure.supxlabel(origin, fontsize="x-small", parse_math=False)
     return figure
 
 
 def plot_scores(scores: "Scores") -> Figure:
-    """Draw imputed against true values, for each planet's first prediction."""
-    first = scores.predictions.dropna(subset="estimate").drop_duplicates(["method", "property", "row"])
-    groups, table = first.groupby(["method", "property"], sort=False), scores.table
-    across = min(len(groups), 3)
+    """Draw imputed against true values, for one of each planet's predictions."""
+    # At random, since inclinations come in order and the first is nearly edge-on.
+    shuffled = scores.predictions.reset_index(drop=True).dropna(subset="estimate").sample(frac=1, random_state=0)
+    picked = shuffled.drop_duplicates(["method", "property", "row"]).sort_index()
+    groups, table = picked.groupby(["method", "property"], sort=False), scores.table
+    doppler = picked["minimum_mass"].notna().any()
+    across = 2 if len(groups) == 4 else min(len(groups), 3)
     down = -(-len(groups) // across)
     figure = new_figure(4.2 * across + 0.5, 4.2 * down)
     for number, ((method, name), found) in enumerate(groups, 1):
         axes, label = figure.add_subplot(down, across, number), PROPERTIES[position(name)].label
         for has_radius, color, marker in ((True, COLORS[0], "o"), (False, COLORS[1], "^")):
             if len(some := found[found["radius"].notna() == has_radius]):
-                text = "With a radius" if has_radius else "Without"
+                text = "From a minimum mass" if doppler else "With a radius" if has_radius else "Without"
                 axes.scatter(
                     some["true"], some["estimate"], 9, color, marker=marker, alpha=0.6, linewidths=0, label=text
                 )
@@ -184,13 +201,14 @@ def plot_population(population: "SyntheticPopulation") -> Figure:
     views = [("period", "radius"), ("map_x", "map_y")][: 1 + ("map_x" in planets)]
     figure = new_figure(5.5 * len(views) + 1, 5.8)
     panels = figure.subplots(1, len(views), squeeze=False)[0]
+    size = float(np.clip(500 / np.sqrt(len(planets)), 6, 25))
     for number, typical in population.classes.iterrows():
         members = planets[planets["class"] == number]
         label = f"{number}: {typical['share']:.0f}%, {typical['radius']:.1f} R⊕, {typical['period']:.0f} d"
         label += f", e = {typical['eccentricity']:.2f}, [Fe/H] = {typical['metallicity']:+.2f}"
         for axes, (across, up) in zip(panels, views, strict=True):
             style = {"color": COLORS[number - 1], "marker": _MARKERS[number - 1], "linewidths": 0, "alpha": 0.7}
-            axes.scatter(members[across], members[up], 6, label=label, **style)
+            axes.scatter(members[across], members[up], size, label=label, **style)
     panels[0].set(xlabel=PROPERTIES[PERIOD].label, ylabel=PROPERTIES[RADIUS].label)
     panels[0].set_xlim(planets["period"].min() / 2, planets["period"].quantile(0.998) * 2)
     _log_axes(panels[0])
@@ -198,6 +216,11 @@ def plot_population(population: "SyntheticPopulation") -> Figure:
         axes.set(xlabel="t-SNE 1 (no unit)", ylabel="t-SNE 2 (no unit)", xticks=[], yticks=[])
     handles, title = panels[0].get_legend_handles_labels(), "Class: share and medians"
     figure.legend(
-        *handles, loc="outside lower center", ncols=1 + len(views), title=title, markerscale=3, fontsize="small"
+        *handles,
+        loc="outside lower center",
+        ncols=1 + len(views),
+        title=title,
+        markerscale=7 / size**0.5,
+        fontsize="small",
     )
     return figure

@@ -21,6 +21,7 @@ _DISPENSABLE = ("eccentricity", "metallicity")
 """A bad value of these is set aside. A bad value of any other stops its row."""
 _TRUE_MASSES = ("mass", "msin(i)/sin(i)", "")
 _CALCULATED = "m-r relationship"
+_SUMMARY = r"(?:grand |sub-?)?totals?:?|(?:sum|average|mean|median):?"
 
 
 def open_table(source: Any, what: str) -> Table:
@@ -28,7 +29,10 @@ def open_table(source: Any, what: str) -> Table:
     if isinstance(source, Planets):
         source = source.to_frame()
     elif isinstance(source, dict):
-        source = pd.DataFrame([source] if all(np.ndim(value) == 0 for value in source.values()) else source)
+        try:
+            source = pd.DataFrame([source] if all(np.ndim(value) == 0 for value in source.values()) else source)
+        except ValueError as error:
+            raise InputError(f"{what} needs columns of one length: {error}.") from error
     elif isinstance(source, np.ndarray):
         if source.ndim != 2 or source.shape[1] != len(NAMES):
             raise InputError(f"{what} has the shape {source.shape}; an array needs the columns {', '.join(NAMES)}.")
@@ -71,7 +75,7 @@ class Reading:
     faults
         The rows with an impossible value, and the first such value of each.
     stopped
-        The rows that cannot be imputed because of one.
+        The rows that cannot be imputed, because of one or because they are no planets.
     """
 
     table: Table
@@ -83,6 +87,9 @@ class Reading:
         self.notes: NDArray = np.full(size, "", object)
         self.stopped = np.zeros(size, bool)
         self.faults: dict[int, str] = {}
+        self._summaries = _summary_rows(self.table)
+        self.note(np.flatnonzero(self._summaries), "a summary of other rows, not a planet")
+        self.stopped |= self._summaries
         self._columns = {name: find_columns(self.table, name, self.units) for name in (*NAMES, MINIMUM_MASS.name)}
         self._provenance = np.array([text.lower() for text in text_column(self.table, "pl_bmassprov")], object)
         self._check_columns()
@@ -150,6 +157,7 @@ class Reading:
         set_aside = np.full(len(merged), "", object)
         for label, factor in self._columns[entry.name].items():
             cells, values = self.table.frame[label], number_column(self.table, label) * factor
+            values[self._summaries] = np.nan
             reasons = self._not_measured(entry, label)
             unused = (reasons != "") & ~np.isnan(values)
             if cells.dtype.kind not in "iuf":
@@ -159,11 +167,8 @@ class Reading:
             possible = (values >= entry.low) & (values <= entry.high)
             if entry.name == "planet_count":
                 possible &= values == np.round(values)
-            for row in np.flatnonzero(
-                ~possible
-                & ~unused
-                & (text_column(self.table, label) != "" if cells.dtype.kind not in "iuf" else cells.notna())
-            ):
+            filled = cells.notna() if cells.dtype.kind in "iuf" else text_column(self.table, label) != ""
+            for row in np.flatnonzero(~possible & ~unused & ~self._summaries & filled):
                 extent = describe_range(entry.low, entry.high, entry.unit)
                 kind = "a whole number" if entry.name == "planet_count" else "a number"
                 self._fault(row, entry, f"{label} is {str(cells[row])[:40]!r} but must be {kind} {extent}")
@@ -220,6 +225,15 @@ class Reading:
             self.orbit[np.abs(number_column(self.table, f"{name}lim")) > 0, column] = np.nan
         if not self.training:
             fill_temperature(values, self.orbit)
+
+
+def _summary_rows(table: Table) -> NDArray:
+    """Return the rows that a spreadsheet's user calls a total or an average, by name or in the first column."""
+    name, found = table.find(*NAME_COLUMNS), np.zeros(len(table.frame), bool)
+    for position, (label, cells) in enumerate(table.frame.items()):
+        if (position == 0 or label == name) and cells.dtype.kind not in "iuf":
+            found |= cells.astype("string").str.strip().str.lower().str.fullmatch(_SUMMARY).fillna(False).to_numpy(bool)
+    return found
 
 
 def _is_archives(label: str) -> bool:

@@ -1,7 +1,6 @@
 """Hide known masses, impute them, and measure the error ε = √mean (ln true − ln estimate)²."""
 
 import dataclasses
-import html
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from syssim.errors import InputError, check_integer, unknown_name
 from syssim.inference import Workers, progress_bar
-from syssim.storage import RunFolder, read_manifest
-from syssim.tables import write_table
+from syssim.storage import RunFolder
 from syssim_imputation.answers import Findings
 from syssim_imputation.distribution import LEVELS
 from syssim_imputation.inclination import NODES
@@ -22,83 +21,13 @@ from syssim_imputation.methods.base import Imputer, Query
 from syssim_imputation.methods.choosing import describe, imputer
 from syssim_imputation.planets import Planets, group_numbers, name_keys
 from syssim_imputation.properties import MASS, NAMES, RADIUS
+from syssim_imputation.scores import Scores, load_scores, write_scores
 from syssim_imputation.training import training_table
 
 KIND = "imputation-scores"
 PROTOCOLS = ("grouped", "ungrouped", "leave-one-out", "holdout", "later")
 REGIMES = ("transit", "radial-velocity", "radial-velocity-paper")
-_SMALL_RADIUS = 4
 _LEAST_DENSITY = 1e-6
-
-
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Scores:
-    """The result of `score`.
-
-    Attributes
-    ----------
-    predictions
-        A row per method, repeat, planet and property, and inclination if any: `true`, `estimate`, the
-        quantiles, `log_density` at the truth, and the planet's `radius`.
-    description
-        The protocol, the table and the seed.
-    """
-
-    predictions: pd.DataFrame
-    description: str
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """ε, the coverage of the central intervals (%) and the negative log density, by method and group of planets.
-
-        `epsilon` is the mean over repeats. `epsilon_averaged` is the paper's radial-velocity score: it
-        averages a planet's estimates over inclinations first, which gives away the answer.
-        """
-        rows = {}
-        for (method, name), found in self.predictions.groupby(["method", "property"], sort=False):
-            groups = {
-                "all": found["true"].notna(),
-                "with radius": found["radius"].notna(),
-                "without radius": found["radius"].isna(),
-                f"under {_SMALL_RADIUS} Earth radii": found["radius"] < _SMALL_RADIUS,
-                "test planets": found["listed"],
-            }
-            for group, members in groups.items():
-                chosen = found[members & found["estimate"].notna()]
-                if len(chosen) and (group == "all" or not members.all()):
-                    rows[method, name, group] = _summarise(chosen)
-        if not rows:
-            raise InputError("No planet could be imputed, so there is nothing to score.")
-        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["method", "property", "group"])
-        return table.dropna(axis="columns", how="all")
-
-    def plot(self) -> Any:
-        """Return a figure of imputed against true values, with a panel per method and property."""
-        from syssim_imputation.plots import plot_scores
-
-        return plot_scores(self)
-
-    def __repr__(self) -> str:
-        return f"{self.description}\n{self.table.round(3).to_string()}"
-
-    def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.description)}</p>{self.table.round(3).to_html()}"
-
-
-def _summarise(found: pd.DataFrame) -> dict[str, float]:
-    squares = np.log(found["true"] / found["estimate"]) ** 2
-    averaged = found.groupby(["repeat", "row"])[["true", "estimate"]].mean()
-    bounded = found[found["q16"].notna()]
-    return {
-        "planets": found["row"].nunique(),
-        "epsilon": np.sqrt(squares.groupby(found["repeat"]).mean()).mean(),
-        "epsilon_averaged": np.sqrt(np.mean(np.log(averaged["true"] / averaged["estimate"]) ** 2))
-        if found["regime"].iloc[0] == "radial-velocity-paper"
-        else np.nan,
-        "cover_68": 100 * bounded["true"].between(bounded["q16"], bounded["q84"]).mean(),
-        "cover_95": 100 * bounded["true"].between(bounded["q025"], bounded["q975"]).mean(),
-        "nll": -bounded["log_density"].mean(),
-    }
 
 
 def _splits(
@@ -250,19 +179,19 @@ def score(
         tested &= (earlier < 0) | ~training.known[earlier, MASS]
     if not chosen or not tested.any():
         raise InputError(f"There is nothing to score: {len(chosen)} methods, and {tested.sum()} planets to test.")
-    settings: dict[str, Any] = {
+    settings = {
         "methods": [describe(method) for method in chosen.values()],
         "protocol": protocol,
         "regime": regime,
-    }
-    settings |= {
         "folds": folds,
         "repeats": repeats,
         "inclinations": inclinations,
         "test_planets": np.flatnonzero(listed).tolist(),
+        "table": training.fingerprint,
+        "truths": truths.fingerprint,
     }
-    settings |= {"table": training.fingerprint, "truths": truths.fingerprint}
-    with RunFolder(out, KIND, settings, seed) as run, Workers(None, threads) as workers:
+    # Methods limit and restore the process's BLAS threads. Side by side, they would undo each other's limits.
+    with RunFolder(out, KIND, settings, seed) as run, threadpool_limits(1), Workers(None, threads) as workers:
         if run.path and run.results:
             return load_scores(run.path)
         trial = _Trial(protocol, regime, training, truths, _sines(regime, inclinations, len(truths), run.seed))
@@ -284,23 +213,6 @@ def score(
         predictions["listed"] = listed[predictions["row"]]
         scores = Scores(predictions, f"Protocol {protocol}, {regime} regime, seed {run.seed}, on {training.origin}.")
         if run.path:
-            _write(scores, training, run.path)
+            write_scores(scores, training, run.path)
         run.finish({"description": scores.description})
     return scores
-
-
-def _write(scores: Scores, training: Planets, folder: Path) -> None:
-    from syssim.plots import save_figure
-    from syssim_imputation.plots import correlations, plot_correlations, plot_pairs
-
-    write_table(scores.table.reset_index(), folder / "scores.csv")
-    write_table(scores.predictions, folder / "predictions.parquet")
-    write_table(correlations(training).reset_index(names="property"), folder / "correlations.csv")
-    save_figure(scores.plot(), folder / "true_against_imputed.png")
-    save_figure(plot_pairs(training), folder / "pairs.png")
-    save_figure(plot_correlations(training), folder / "correlations.png")
-
-
-def load_scores(folder: Path) -> Scores:
-    """Open a folder that `score` wrote."""
-    return Scores(pd.read_parquet(folder / "predictions.parquet"), read_manifest(folder)["results"]["description"])

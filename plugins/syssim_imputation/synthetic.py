@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from syssim.errors import InputError, check_integer, check_number
 from syssim.storage import RunFolder, read_manifest
 from syssim.survey import count_threads
-from syssim.tables import write_table
+from syssim.tables import read_table, write_table
 from syssim_imputation.methods.knn_kde import KnnKde
 from syssim_imputation.properties import ECCENTRICITY, NAMES, PLANET_COUNT, PROPERTIES, RADIUS
 
@@ -148,5 +148,5 @@ def _embed(scaled: NDArray, perplexity: float, threads: int) -> NDArray:
 
 def load_population(folder: Path) -> SyntheticPopulation:
     """Open a folder that `synthesize` wrote."""
-    planets = pd.read_csv(folder / "planets.csv")
+    planets = read_table(folder / "planets.csv", expect=NAMES, what="The synthetic planets").frame
     return SyntheticPopulation(planets, read_manifest(folder)["results"]["description"])

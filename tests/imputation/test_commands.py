@@ -94,6 +94,13 @@ def test_population(command, folder):
     pd.testing.assert_frame_equal(planets.iloc[:, :-2], si.synthesize(300, seed=1).planets, check_exact=True)
 
 
+def test_a_damaged_population_is_named(folder):
+    si.synthesize(50, train="few.csv", seed=1, out="made")
+    (folder / "made" / "planets.csv").write_text("")
+    with pytest.raises(syssim.InputError, match=r"planets\.csv is empty"):
+        syssim.load("made")
+
+
 def test_names_stay_text_in_notebooks():
     result = si.impute_planet(radius=2, name="<script>")
     for shown in (result, result[0], si.read_planets({"name": "<script>", "period": 3})):

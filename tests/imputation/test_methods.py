@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 from scipy import optimize, signal, stats
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import syssim
 import syssim_imputation as si
 from syssim.errors import InputError, SyssimError
 from syssim_imputation.kernels.histograms import peaks
+from syssim_imputation.methods import blend
 from syssim_imputation.methods.gain import Network
 from syssim_imputation.methods.metric import Metric
 from syssim_imputation.properties import NAMES
@@ -162,9 +164,47 @@ def test_the_metrics_gradient():
     features, target = generator.normal(size=(40, 3)), generator.normal(size=40)
     features[generator.random(features.shape) < 0.3] = np.nan
     metric, point = Metric(features, target, np.arange(40), np.arange(40)), generator.normal(0, 0.5, 10)
-    rest = (np.zeros(10), *metric._standard(features), np.float32((target[:, None] - target) ** 2), np.diag_indices(40))
+    squares = np.float32((target[:, None] - target) ** 2)
+    blocks = [(squares[part], (part - part[0], part)) for part in np.array_split(np.arange(40), 3)]
+    rest = (np.zeros(10), *metric._standard(features), blocks)
     numeric = optimize.approx_fprime(point, lambda at: metric._loss(at, *rest)[0], 2e-3)
     assert metric._loss(point, *rest)[1] == pytest.approx(numeric, abs=3e-3)  # Single precision, over the step.
+
+
+def test_few_models_are_kept_and_dropped_ones_return_alike(few, monkeypatch):
+    monkeypatch.setattr(blend, "_KEPT_DONORS", 1)
+    monkeypatch.setattr(blend, "_FEWEST_KEPT", 2)
+    asked = {"radius_earth": [2, 2, None, 2], "period": [9, None, 9, 9], "star_mass": [None, None, 1, 1]}
+    method = si.Blend(trees=20).fit(few)
+    first = method.predict(asked)
+    assert len(method._models) == 2
+    assert method.predict(asked).tolist() == first.tolist()
+
+
+def test_small_chunks_give_the_same_masses_and_radii(few, monkeypatch):
+    asked = {"minimum_mass_earth": np.geomspace(1, 900, 23), "period": np.geomspace(300, 2, 23)}
+    columns = ["mass_estimate", "radius_estimate"]
+    whole = si.impute(asked, train=few, method=si.Blend(trees=20)).table[columns]
+    monkeypatch.setattr(blend, "CHUNK_CELLS", 12 * few.known[:, 1].sum())
+    pieces = si.impute(asked, train=few, method=si.Blend(trees=20)).table[columns]
+    pd.testing.assert_frame_equal(pieces, whole, rtol=1e-4)  # Products of other shapes round differently.
+
+
+def test_the_figure_of_minimum_masses_shows_all_inclinations(few):
+    scores = si.score("chen-kipping", train=few, regime="radial-velocity", folds=2, seed=1)
+    true, imputed = scores.plot().axes[0].collections[0].get_offsets().T
+    assert np.std(np.log(imputed / true)) > 0.25  # It is 0.42 over the sphere, and 0.002 for the first tenth.
+
+
+def test_scoring_on_threads_leaves_the_libraries_threads_alone(few):
+    class Watching(si.KnnKde):
+        def _fit(self):
+            assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+            super()._fit()
+
+    with threadpool_limits(2):
+        si.score(Watching(), train=few, folds=2, seed=1, threads=2)
+        assert {pool["num_threads"] for pool in threadpool_info()} == {2}
 
 
 def test_the_networks_gradient():

@@ -155,6 +155,21 @@ def test_bad_rows_get_a_reason_and_the_others_go_on(method):
         assert words in note
 
 
+@pytest.mark.parametrize(("label", "word"), [("name", "Total"), ("KOI", " AVERAGE: ")])
+def test_a_spreadsheets_summary_row_is_no_planet(label, word):
+    frame = pd.DataFrame({label: ["Totality b", "Mean-1 c", word], "radius_earth": [1, 2, 3], "period": [3, 5, 8]})
+    table = si.impute(frame, method="knn-kde").table
+    assert table["mass_estimate"].notna().tolist() == [True, True, False]
+    assert table.loc[2, "imputation_note"] == "a summary of other rows, not a planet"
+    assert si.training_table(frame.assign(mass_earth=[1, 5, 6])).known[:, 1].sum() == 2
+
+
+def test_units_speak_for_the_training_table_too():
+    train = {"radius": [0.9, 1.0, 1.1], "mass": [1.0, 1.0, 1.0]}
+    table = si.impute({"radius": 1}, train=train, method="knn-kde", units="jupiter").table
+    assert table.loc[0, "mass_estimate"] == pytest.approx(317.8)
+
+
 def test_a_planet_without_donors():
     train = {"radius_earth": [1, 2, None], "mass_earth": [1, 5, None], "period": [None, None, 3]}
     table = si.impute({"radius_earth": [2, 2], "period": [None, 4]}, train=train, method="knn-kde").table
