@@ -10,9 +10,9 @@ import pandas as pd
 
 from syssim import InputError, Survey
 from syssim.api.results import FitResult, summarise_draws
-from syssim.plots import COLORS, SAMPLE_COLORS, log_axis, new_figure, save_figure
+from syssim.plots import COLORS, SAMPLE_COLORS, log_axis, new_figure, save_figure, star_label
 from syssim.tables import write_table
-from syssim_color.trends import Stepped
+from syssim_color.trends import Stepped, stage_parameter
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,9 +60,11 @@ def plot_trend(result: FitResult, parameter: str) -> Figure:
     band = table["median"] - table["minus"], table["median"] + table["plus"]
     axes.plot(table.index, table["median"], color=COLORS[0], label="Median")
     axes.fill_between(table.index, *band, color=COLORS[0], alpha=0.25, linewidth=0, label="Central 68%")
-    column = "Dereddened Gaia bp − rp (mag)" if table.index.name == "color" else table.index.name
-    axes.set(xlabel=column, ylabel=parameter.replace("_", " ").capitalize(), title=result.report["model"])
-    axes.legend(frameon=False)
+    assert result.model is not None
+    unit = stage_parameter(result.model, parameter).unit
+    axes.set_xlabel(star_label(table.index.name), parse_math=False)
+    axes.set(ylabel=parameter.replace("_", " ").capitalize() + f" ({unit})" * bool(unit), title=result.report["model"])
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure
 
 

@@ -13,7 +13,7 @@ from syssim import InputError, Survey, SyssimWarning
 from syssim.errors import check_integer, check_number
 from syssim.population import Window
 from syssim.tables import Column, TableSource, read_table
-from syssim_color.trends import COLOR_RANGE, Floats, Range
+from syssim_color.trends import COLOR_RANGE, Floats, Range, check_range
 
 Flags = NDArray[np.bool_]
 
@@ -64,7 +64,7 @@ class StarSample:
 
         The ranges are in days and Earth radii. A radius comes from the depth and the star's radius.
         """
-        window = Window(_range("period", period), _range("radius", radius))
+        window = Window(check_range("period", period), check_range("radius", radius))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".* hosts are not in the star table", SyssimWarning)
             survey = Survey(self.stars, candidates, **settings)
@@ -74,15 +74,7 @@ class StarSample:
         return f"<StarSample: {len(self.stars):,} stars>\n{self.counts.to_string()}"
 
     def _repr_html_(self) -> str:
-        return self.counts.to_frame().to_html()
-
-
-def _range(name: str, given: Any) -> Range:
-    if np.shape(given) == (2,):
-        low, high = (check_number(f"An end of {name}", end, -1e9, 1e9) for end in given)
-        if low < high:
-            return low, high
-    raise InputError(f"{name} is {given!r}; give (low, high) with low < high.")
+        return f"<p>{len(self.stars):,} stars were kept. After each step:</p>{self.counts.to_frame().to_html()}"
 
 
 def _single_dwarfs(color: Floats, log_luminosity: Floats, keep: Flags, excess: float) -> tuple[Flags, Any]:
@@ -122,7 +114,7 @@ def select_stars(
     color_bins
         The number of colour quantiles in which reddening per distance is measured.
     """
-    bluest, reddest = _range("colors", colors)
+    bluest, reddest = check_range("colors", colors)
     excess = check_number("max_luminosity_ratio", max_luminosity_ratio, 1.01, 1000)
     bins = check_integer("color_bins", color_bins, 1, 1000)
     table = read_table(crossmatch, expect=[column.names[0] for column in _COLUMNS], what="The cross-match")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import numbers
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -57,11 +58,21 @@ class Stepped(Rule):
         return np.where(star(self.column) < self.edge, below, above)
 
 
-def _base(model: Model, parameter: str) -> Parameter:
+def stage_parameter(model: Model, parameter: str) -> Parameter:
+    """Return a parameter as its stage declares it, whether or not a rule replaces it."""
+    if not isinstance(model, Model):
+        raise InputError(f"model is {model!r}; give a Model, such as syssim.model('clustered').")
     declared = {found.name: found for stage in model.stages for found in stage.parameters}
     if parameter not in declared:
         raise unknown_name("parameter", parameter, declared)
     return declared[parameter]
+
+
+def check_range(name: str, given: Any) -> Range:
+    """Return a pair of numbers, the lower first. An end may be infinite."""
+    if np.shape(given) == (2,) and all(isinstance(end, numbers.Real) for end in given) and given[0] < given[1]:
+        return float(given[0]), float(given[1])
+    raise InputError(f"{name} is {given!r}; give two numbers, (low, high), with low < high.")
 
 
 def _write_products(result: Any, folder: Path) -> None:
@@ -104,11 +115,12 @@ def linear(
     prior
         A box for the slope, if a fit should free it.
     """
-    base = _base(model, parameter)
-    hold = hold or (COLOR_RANGE if column == "color" else _EVERYTHING)
-    rule = Linear(base, column, _pivot("anchor", anchor, column), hold, clip or (base.low, base.high))
+    base = stage_parameter(model, parameter)
+    hold = (COLOR_RANGE if column == "color" else _EVERYTHING) if hold is None else check_range("hold", hold)
+    clip = (base.low, base.high) if clip is None else check_range("clip", clip)
+    rule = Linear(base, column, _pivot("anchor", anchor, column), hold, clip)
     varied = _apply(model, parameter, rule).with_values(**{f"{parameter}_slope": slope})
-    return varied.with_priors(Uniform(f"{parameter}_slope", *prior)) if prior else varied
+    return varied.with_priors(Uniform(f"{parameter}_slope", *check_range("prior", prior))) if prior else varied
 
 
 def stepped(
@@ -133,7 +145,7 @@ def stepped(
     prior
         A box for both, if a fit should free them.
     """
-    rule = Stepped(_base(model, parameter), column, _pivot("edge", edge, column), suffixes)
+    rule = Stepped(stage_parameter(model, parameter), column, _pivot("edge", edge, column), suffixes)
     names = [found.name for found in rule.parameters]
     varied = _apply(model, parameter, rule).with_values(**dict(zip(names, (below, above), strict=True)))
-    return varied.with_priors(*(Uniform(name, *prior) for name in names)) if prior else varied
+    return varied.with_priors(*(Uniform(name, *check_range("prior", prior)) for name in names)) if prior else varied

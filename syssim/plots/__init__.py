@@ -3,7 +3,7 @@
 from syssim.plots.distributions import plot_distributions
 from syssim.plots.posterior import plot_corner, plot_intrinsic_counts, plot_terms, write_products
 from syssim.plots.questions import plot_companions, plot_occurrence, plot_prediction
-from syssim.plots.style import COLORS, SAMPLE_COLORS, log_axis, new_figure, save_figure
+from syssim.plots.style import COLORS, SAMPLE_COLORS, log_axis, new_figure, save_figure, star_label
 
 __all__ = [
     "COLORS",
@@ -18,5 +18,6 @@ __all__ = [
     "plot_prediction",
     "plot_terms",
     "save_figure",
+    "star_label",
     "write_products",
 ]

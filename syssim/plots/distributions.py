@@ -8,30 +8,35 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from syssim.api import lookup
+from syssim.api.comparing import detections
 from syssim.compare import Statistic
+from syssim.errors import InputError
 from syssim.kernels.streams import Floats
 from syssim.plots.style import SAMPLE_COLORS, log_axis, new_figure
-from syssim.survey import Observed
+from syssim.survey import Catalog, Observed, Survey
 
 _MARKERS = {"all": "o", "bluer": "o", "redder": "s"}
 
 
 def plot_distributions(
-    simulated: Observed | Sequence[Observed],
-    real: Observed | None = None,
+    simulated: Observed | Catalog | Iterable[Observed | Catalog],
+    real: Observed | Survey | None = None,
     statistics: Iterable[lookup.StatisticLike] | None = None,
     *,
     split: bool = True,
 ) -> Figure:
-    """Draw a histogram of each statistic, by default those of the model, over the real one.
+    """Draw a histogram of each statistic over the real one; the model's, if none given has a histogram.
 
     Several catalogues are drawn as their median and central 68%. With `split`, and if the stars have
     colours, the bluer and redder halves are drawn apart.
     """
-    catalogs = [simulated] if isinstance(simulated, Observed) else list(simulated)
+    several = [simulated] if isinstance(simulated, Observed | Catalog) else simulated
+    catalogs = [_detected(catalog, "simulated") for catalog in several]
+    real = None if real is None else _detected(real, "real")
+    if not catalogs:
+        raise InputError("There is no catalogue to draw.")
     model = catalogs[0].model or lookup.model("clustered")
-    chosen = lookup.find_statistics(statistics or (*model.statistics, *model.fit_statistics))
-    chosen = [statistic for statistic in chosen if statistic.kind != "number"]
+    chosen = _with_histograms(statistics or ()) or _with_histograms((*model.statistics, *model.fit_statistics))
     colored = catalogs[0].survey.has_colors and (real is None or real.survey.has_colors)
     samples = ("bluer", "redder") if split and colored else ("all",)
     columns = max(min(len(chosen), 4), 1)
@@ -41,12 +46,32 @@ def plot_distributions(
     figure.subplots_adjust(0.75 / width, 0.55 / height, 1 - 0.2 / width, 1 - 0.8 / height, 0.3, 0.3)
     for position, statistic in enumerate(chosen, start=1):
         _draw_panel(figure.add_subplot(rows, columns, position), statistic, catalogs, real, samples)
-    source = f"seed {catalogs[0].seed}" if len(catalogs) == 1 else f"median and 68% of {len(catalogs)} catalogues"
-    figure.suptitle(f"Detections under {model.name} ({source})", y=1 - 0.1 / height, parse_math=False)
+    title = "Detections" if catalogs[0].model is None else f"Detections under {model.name}"
+    if len(catalogs) > 1:
+        title += f" (median and 68% of {len(catalogs)} catalogues)"
+    elif catalogs[0].seed is not None:
+        title += f" (seed {catalogs[0].seed})"
+    figure.suptitle(title, y=1 - 0.1 / height, parse_math=False)
     if figure.axes:
         handles = figure.axes[0].get_legend_handles_labels()
         figure.legend(*handles, loc="center", bbox_to_anchor=(0.5, 1 - 0.55 / height), ncols=4, frameon=False)
     return figure
+
+
+def _with_histograms(statistics: Iterable[lookup.StatisticLike]) -> list[Statistic]:
+    given = list(statistics)
+    return [statistic for statistic in lookup.find_statistics(given) if statistic.kind != "number"] if given else []
+
+
+def _detected(source: Observed | Catalog | Survey, role: str) -> Observed:
+    return source if isinstance(source, Observed) else detections(source, role)
+
+
+def count_ticks(axes: Any, statistic: Statistic, bins: Floats) -> None:
+    """Number the bins of a statistic that counts. The last multiplicity holds all higher ones."""
+    labels = [f"{number:g}" for number in bins]
+    labels[-1] += "+" * (statistic.name == "multiplicity")
+    axes.set_xticks(bins, labels)
 
 
 def _edges(statistic: Statistic, values: Floats) -> Floats:
@@ -64,7 +89,7 @@ def _draw_panel(
     binned = statistic.kind == "counts"
     pooled = [statistic(observed) for observed in (catalogs[0], real) if observed is not None]
     edges = np.arange(max(1, *map(len, pooled)) + 1) + 0.5 if binned else _edges(statistic, np.concatenate(pooled))
-    centres = np.sqrt(edges[1:] * edges[:-1]) if statistic.log else (edges[1:] + edges[:-1]) / 2
+    centres = np.sqrt(edges[1:] * edges[:-1]) if statistic.log and not binned else (edges[1:] + edges[:-1]) / 2
 
     def histogram(observed: Observed, sample: str) -> Floats:
         values = statistic(observed.of_sample(sample))
@@ -89,10 +114,11 @@ def _draw_panel(
                 markerfacecolor="white",
                 label=f"{real.survey.title}{stars}",
             )
-    axes.set(xlabel=statistic.label or statistic.name, ylabel="Systems" if binned else "Number", xlim=edges[[0, -1]])
+    axes.set_xlabel(statistic.label or statistic.name, parse_math=False)
+    axes.set(ylabel="Systems" if statistic.name == "multiplicity" else "Number in bin", xlim=edges[[0, -1]])
     axes.set_ylim(0.5 if binned else 0, max(axes.get_ylim()[1] * (1.5 if binned else 1), 2))
     if binned:
         log_axis(axes, "y")
-        axes.set_xticks(centres, [*(f"{centre:g}" for centre in centres[:-1]), f"{centres[-1]:g}+"])
+        count_ticks(axes, statistic, centres)
     elif statistic.log:
         log_axis(axes)

@@ -46,8 +46,9 @@ def plot_corner(result: FitResult) -> Figure:
         labelpad=0.15,
         quiet=True,
     )
-    figure.subplots_adjust(left=1.3 / side, bottom=1.3 / side)
-    caption = f"{result.report['model']}\nContours: 68% and 95%\nDashes: median and central 68%"
+    figure.subplots_adjust(left=1.3 / side, bottom=1.3 / side, top=1 - 0.7 / side)
+    contours = "\nContours: 68% and 95%" * (len(labels) > 1)
+    caption = f"{result.report['model']}{contours}\nDashes: median and central 68%"
     figure.text(0.97, 0.97, caption, ha="right", va="top", fontsize=8 + len(labels) / 2, parse_math=False)
     return figure
 
@@ -78,14 +79,17 @@ def plot_terms(table: pd.DataFrame) -> Figure:
     names = list(terms.index.unique(0))
     figure = new_figure(7.5, 1.6 + 0.42 * len(names))
     axes = figure.subplots()
-    for shift, (sample, rows) in enumerate(terms.groupby(level=1)):
-        heights = np.array([names.index(name) for name in rows.index.get_level_values(0)]) + 0.22 * (shift - 1)
+    samples = terms.groupby(level=1)
+    for shift, (sample, rows) in enumerate(samples):
+        offset = 0.22 * (shift - (len(samples) - 1) / 2)
+        heights = np.array([names.index(name) for name in rows.index.get_level_values(0)]) + offset
         errors = rows[["minus", "plus"]].T
         axes.errorbar(
             rows["median"], heights, xerr=errors, fmt="os^"[shift], color=SAMPLE_COLORS[sample], label=f"{sample} stars"
         )
     axes.axvline(1, color="grey", linestyle=":", label="rms of a perfect model")
-    axes.set_yticks(range(len(names)), names)
+    axes.set_yticks(range(len(names)), [name.replace("_", " ") for name in names], parse_math=False)
+    axes.set_ylabel("Statistic")
     axes.set(xlabel="Weighted distance (σ), median and central 68%", xlim=(0, None), ylim=(len(names) - 0.5, -0.5))
     axes.set_title(f"Total distance {table.loc['total', 'median']:.1f}")
     figure.legend(loc="outside lower center", ncols=4, frameon=False)

@@ -10,17 +10,14 @@ from matplotlib.figure import Figure
 from syssim.errors import InputError, unknown_name
 from syssim.kernels.constants import ONE_SIGMA
 from syssim.kernels.streams import Floats
-from syssim.plots.style import COLORS, log_axis, new_figure
+from syssim.plots.distributions import count_ticks
+from syssim.plots.style import COLORS, log_axis, new_figure, star_label
 from syssim.research import Conditioned, Occurrence, Prediction
 from syssim.research.boxes import UNITS, describe_box
 
+_SMALLEST_TEXT = 6
 _RATES = {"planets_per_star": "Planets per star", "host_share": "Share of stars with at least one"}
-_AXES = {name: f"{name.capitalize()} ({unit})" for name, unit in UNITS.items()} | {
-    "teff": "Stellar temperature (K)",
-    "color": "Stellar colour, bp − rp (mag)",
-    "star_mass": "Stellar mass (solar masses)",
-    "star_radius": "Stellar radius (solar radii)",
-}
+_AXES = {name: f"{name.capitalize()} ({unit})" for name, unit in UNITS.items()}
 
 
 def _title(figure: Figure, *lines: str) -> None:
@@ -42,12 +39,18 @@ def _centres(name: str, edges: Floats) -> Floats:
     return np.sqrt(edges[1:] * edges[:-1]) if name in UNITS else (edges[1:] + edges[:-1]) / 2
 
 
+def _narrowest(name: str, edges: Floats) -> float:
+    """Return the share of its axis that the narrowest cell takes."""
+    widths = np.diff(np.log(edges) if name in UNITS else edges)
+    return float(widths.min() / widths.sum())
+
+
 def _label_axis(axes: Any, which: str, name: str, edges: Floats) -> None:
     axes.set(**{f"{which}lim": edges[[0, -1]]})
-    getattr(axes, f"set_{which}label")(_AXES.get(name, name), parse_math=False)
+    getattr(axes, f"set_{which}label")(_AXES.get(name) or star_label(name), parse_math=False)
     if name in UNITS:
         log_axis(axes, which)
-        if len(edges) <= 13:
+        if _narrowest(name, edges) > (0.07 if which == "x" else 0.03):
             getattr(axes, f"set_{which}ticks")(edges, [f"{float(f'{edge:.3g}'):g}" for edge in edges])
 
 
@@ -72,7 +75,7 @@ def plot_occurrence(occurrence: Occurrence, rate: str = "planets_per_star") -> F
             axes.stairs(middle, edges, baseline=None, color=color, linestyle=style, linewidth=1.8, label=_RATES[key])
             axes.stairs(high, edges, baseline=low, fill=True, color=color, alpha=0.25, linewidth=0)
         axes.set(ylabel="Occurrence in each bin", ylim=(0, None))
-        axes.legend(frameon=False)
+        figure.legend(loc="outside lower center", ncols=2, frameon=False)
     for which, (name, edges) in zip("xy", grid.items(), strict=False):
         _label_axis(axes, which, name, edges)
     held = {name: edges for name, edges in occurrence.edges.items() if name in UNITS and name not in grid}
@@ -85,14 +88,19 @@ def _draw_map(axes: Any, grid: dict[str, Floats], spread: Floats, label: str, in
     filled = middle[middle > 0]
     scale = colors.LogNorm(*((filled.min(), max(filled.max(), 2 * filled.min())) if len(filled) else (1e-6, 1)))
     mesh = axes.pcolormesh(*grid.values(), np.ma.masked_equal(middle.T, 0), norm=scale, cmap="viridis")
-    axes.figure.colorbar(mesh, ax=axes, label=label)
-    if max(middle.shape) > 12:
+    log_axis(axes.figure.colorbar(mesh, ax=axes, label=label).ax, "y")
+    # The map is about 480 by 370 points, and a line of text 5.6 by 1.3 times its size.
+    width, height = (
+        side * _narrowest(name, edges) for side, (name, edges) in zip((480, 370), grid.items(), strict=True)
+    )
+    intervals = intervals and height / (3 * 1.3) >= _SMALLEST_TEXT
+    size = min(9, width / 5.6, height / (1.3 * (3 if intervals else 1)))
+    if size < _SMALLEST_TEXT:
         return
     across, up = (_centres(name, edges) for name, edges in grid.items())
     for (i, j), value in np.ndenumerate(middle):
         errors = f"\n+{_plain(high[i, j] - value, 2)}\n−{_plain(value - low[i, j], 2)}" if intervals else ""
         shade = "white" if value > 0 and scale(value) < 0.6 else "black"
-        size = 9 if max(middle.shape) <= 7 else 6.5
         axes.text(across[i], up[j], _plain(value, 3) + errors, ha="center", va="center", color=shade, fontsize=size)
 
 
@@ -140,7 +148,9 @@ def plot_prediction(prediction: Prediction) -> Figure:
     numbers.set_xlabel(prefix + label, parse_math=False)
     numbers.set_ylabel("Catalogues")
     numbers.locator_params(axis="x", nbins=6)
-    numbers.legend(frameon=False)
+    numbers.locator_params(axis="y", integer=True)
+    numbers.set_ylim(0, 1.2 * numbers.get_ylim()[1])
+    numbers.legend(loc="upper center", ncols=2, framealpha=1)
     for axes in shape:
         _draw_shape(axes, prediction)
         axes.set_xlabel(label, parse_math=False)
@@ -170,7 +180,9 @@ def _draw_shape(axes: Any, prediction: Prediction) -> None:
         axes.plot(points, curve(prediction.real), "o" if counts else "-", color=COLORS[1], label=prediction.real_name)
     axes.set_ylabel("Count" if counts else "Cumulative share")
     if counts:
-        axes.set(xticks=points, yscale="log")
+        axes.set_yscale("log")
+        log_axis(axes, "y")
+        count_ticks(axes, prediction.statistic, points)
     elif log:
         axes.set_xscale("log")
         log_axis(axes)

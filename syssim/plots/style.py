@@ -8,12 +8,25 @@ from typing import Any
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
+from syssim.errors import unknown_name
 from syssim.tables import atomic_path
 
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000", "#F0E442")
 """The palette of Okabe and Ito, which colour-blind readers can tell apart."""
 
 SAMPLE_COLORS = {"all": COLORS[2], "bluer": COLORS[0], "redder": COLORS[1]}
+
+_STAR_LABELS = {
+    "teff": "Stellar temperature (K)",
+    "color": "Stellar colour, bp − rp (mag)",
+    "mass": "Stellar mass (solar masses)",
+    "radius": "Stellar radius (solar radii)",
+}
+
+
+def star_label(column: str) -> str:
+    """Return the axis label of a star column, with its unit if it is a standard one."""
+    return _STAR_LABELS.get(column.removeprefix("star_"), column)
 
 
 class _NotebookFigure(Figure):
@@ -36,12 +49,19 @@ def log_axis(axes: Any, which: str = "x") -> None:
     axis = getattr(axes, f"{which}axis")
     low, high = sorted(axis.get_view_interval())
     steps = (1,) if high > 2000 * low else (1, 3) if high > 60 * low else (1, 2, 5) if high > 5 * low else range(1, 10)
-    axis.set_major_locator(ticker.LogLocator(subs=tuple(steps)))
+    # Over many decades, plain numbers grow wider than Matplotlib allows for along a horizontal axis.
+    crowded = which == "x" and steps == (1,)
+    most = max(axis.get_tick_space() * 2 // 3, 3) if crowded else None
+    axis.set_major_locator(ticker.LogLocator(subs=tuple(steps), numticks=most))
     axis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_locator(ticker.NullLocator())
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Write a figure, whole or not at all, in the format of its suffix."""
-    with atomic_path(Path(path).expanduser()) as partial:
+    path, formats = Path(path).expanduser(), figure.canvas.get_supported_filetypes()
+    if path.suffix.lower()[1:] not in formats:
+        raise unknown_name("kind of figure", path.suffix, (f".{name}" for name in formats), f"in {path}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_path(path) as partial:
         figure.savefig(partial)

@@ -72,3 +72,9 @@ def test_a_trend_in_any_column():
     assert "planet_rate" not in step.parameters
     with pytest.raises(syssim.InputError, match="no column 'age'"):
         syssim.observe(syssim_color.linear(base, "planet_rate", "age", anchor=4), survey=survey)
+
+
+@pytest.mark.parametrize("settings", [{"hold": (1.7, 0.5)}, {"clip": (1, 0)}, {"prior": 2}, {"hold": ("a", "b")}])
+def test_a_bad_range_is_refused(settings):
+    with pytest.raises(syssim.InputError, match=f"{next(iter(settings))} is .* with low < high"):
+        syssim_color.linear(syssim.model("clustered"), "host_fraction", slope=1, **settings)

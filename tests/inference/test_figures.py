@@ -1,0 +1,44 @@
+"""The core's figures."""
+
+import itertools
+
+import pytest
+
+import syssim
+from syssim.plots import log_axis, new_figure, plot_distributions, plot_occurrence, save_figure
+
+
+def test_distributions_take_whatever_distance_takes(small):
+    catalog = syssim.simulate("clustered", survey=small, seed=1)
+    direct = plot_distributions(catalog, small, ["period"], split=False).axes[0]
+    detected = plot_distributions(catalog.observed, small.observed, ["period"], split=False).axes[0]
+    assert direct.patches[0].get_data().values.tolist() == detected.patches[0].get_data().values.tolist()
+
+
+def test_real_detections_are_not_credited_to_a_model(small):
+    assert plot_distributions(small.observed, statistics=["period"]).get_suptitle() == "Detections"
+
+
+def test_ticks_over_many_decades_do_not_overlap():
+    figure = new_figure(3.4, 3, layout=None)
+    axes = figure.add_subplot(xlim=(2e-6, 0.5))
+    log_axis(axes)
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert all(right.x0 - left.x1 > 5 for left, right in itertools.pairwise(boxes))
+
+
+def test_a_maps_numbers_stay_inside_uneven_cells(small):
+    grid = {"period": [3, 10, 30, 300], "radius": [0.5, 1.5, 1.75, 2, 10]}
+    figure = plot_occurrence(syssim.occurrence("clustered", survey=small, catalogs=3, seed=1, **grid))
+    figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in figure.axes[0].texts]
+    assert len(boxes) == 12
+    assert not any(first.overlaps(second) for first, second in itertools.combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("name", ["figure", "figure.txt"])
+def test_an_unknown_format_is_refused_and_leaves_nothing(tmp_path, name):
+    with pytest.raises(syssim.InputError, match="kind of figure"):
+        save_figure(new_figure(1, 1), tmp_path / name)
+    assert not list(tmp_path.iterdir())
