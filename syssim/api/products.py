@@ -1,6 +1,7 @@
 """Tables from a fit's posterior catalogues."""
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ from syssim.api.comparing import distance
 from syssim.api.results import FitResult, summarise_draws
 from syssim.compare import multiplicity_table
 from syssim.kernels.streams import Indices
-from syssim.survey import Catalog, Observed
+from syssim.survey import Catalog, Observed, count_threads, map_threads
+
+_MOST_AT_ONCE = 4
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Predictions:
     """What posterior catalogues hold. Each table has ``median``, ``plus`` and ``minus`` across them.
 
@@ -34,6 +37,13 @@ class Predictions:
     multiplicities: pd.DataFrame
     terms: pd.DataFrame
     observed: list[Observed]
+
+    def __repr__(self) -> str:
+        return f"<Predictions of {len(self.observed):,} posterior catalogues: intrinsic, multiplicities and terms>"
+
+    def _repr_html_(self) -> str:
+        table = self.multiplicities.to_html(float_format="{:.0f}".format)
+        return f"<p>Detections in {len(self.observed):,} posterior catalogues</p>{table}"
 
 
 def _intrinsic_shares(catalog: Catalog) -> pd.Series:
@@ -61,13 +71,25 @@ def _multiplicities(observed: Observed) -> pd.Series:
 
 def predictions(result: FitResult, n: int = 100, *, threads: int | None = None) -> Predictions:
     """Summarise n posterior catalogues, holding only a few in memory at a time."""
-    shares, observed = [], []
-    for catalog in result.catalogs(n, threads=threads):
-        shares.append(_intrinsic_shares(catalog))
-        observed.append(catalog.observed)
     options = {"metric": result.report["metric"], "statistics": result.statistics, "weights": result.report["weights"]}
-    terms = pd.DataFrame([distance(one, result.observed, **options).terms for one in observed])
-    counts = summarise_draws(pd.DataFrame(map(_multiplicities, observed)))
+    together = min(count_threads(threads), _MOST_AT_ONCE)
+    catalogs = result.catalogs(n, threads=count_threads(threads) // together)
+
+    def summarise(number: int) -> tuple[Any, ...]:
+        """Do all of one catalogue's work, so that its Python runs beside another's kernels."""
+        catalog = catalogs[number]
+        found = catalog.observed
+        return (
+            _intrinsic_shares(catalog),
+            _multiplicities(found),
+            distance(found, result.observed, **options).terms,
+            found,
+        )
+
+    shares, multiplicities, distances, observed = map(
+        list, zip(*map_threads(summarise, range(n), together), strict=True)
+    )
+    terms, counts = pd.DataFrame(distances), summarise_draws(pd.DataFrame(multiplicities))
     return Predictions(
         summarise_draws(pd.concat(shares, axis="columns").sort_index().fillna(0.0).T),
         counts.assign(real=_multiplicities(result.observed)).rename_axis(["sample", "detected"]),

@@ -20,9 +20,13 @@ class Box:
     @classmethod
     def from_bounds(cls, bounds: ArrayLike) -> Self:
         """Make a box from pairs of (low, high), refusing an empty one."""
-        pairs = np.array(bounds, dtype=float)
+        refusal = InputError(f"The box is {bounds!r}; give one pair of (low, high) for each free parameter.")
+        try:
+            pairs = np.array(bounds, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise refusal from error
         if pairs.ndim != 2 or pairs.shape[1] != 2 or not len(pairs):
-            raise InputError(f"The box is {bounds!r}; give one pair of (low, high) for each free parameter.")
+            raise refusal
         for number, (low, high) in enumerate(pairs):
             if not -np.inf < low < high < np.inf:
                 raise InputError(f"Side {number} of the box is empty or endless: {low} to {high}. Give low < high.")

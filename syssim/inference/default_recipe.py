@@ -32,7 +32,7 @@ class DefaultRecipe:
     threshold
         By default 1.25 times the lowest expected distance.
     samples
-        How many posterior draws to return.
+        How many posterior draws to return. The chain keeps at least 23,000; any more are repeats.
     """
 
     simulations: int = 12_000

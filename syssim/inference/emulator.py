@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg, optimize, special
 
+from syssim.errors import InputError
 from syssim.inference.box import Box
 from syssim.inference.ledger import join, require_successes
 from syssim.inference.optimizer import evolve
@@ -45,6 +46,10 @@ class Emulator:
         limit = max(_FARTHEST * np.quantile(distances, 0.05), np.sort(distances[distinct])[least])
         rows = distinct[distances[distinct] <= limit][-_TRAINING:]
         self.points, features = problem.box.to_unit(points[rows]), features[rows]
+        if features.ndim != 2 or np.shape(problem.distance(features[None, :2])) != (1, len(features[:2])):
+            raise InputError(
+                "simulate must return a flat array, and distance must reduce only the last axis (axis=-1)."
+            )
         self._distance = problem.distance
         self._log_distances = np.log(distances[rows] + _TINY)
 

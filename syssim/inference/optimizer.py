@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from syssim.errors import SyssimError, check_integer
+from syssim.errors import InputError, SyssimError, check_integer
 from syssim.inference.box import Box
 from syssim.inference.workers import Workers
 from syssim.kernels.streams import Floats
+from syssim.storage import choose_seed
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Optimum:
     """Every evaluation of a search, in order, and its last population. A failure has the value infinity."""
 
@@ -30,6 +31,10 @@ class Optimum:
     def value(self) -> float:
         """The value there."""
         return float(self.values.min())
+
+    def __repr__(self) -> str:
+        where = np.array2string(self.point, precision=4, separator=", ")
+        return f"<Optimum of {len(self.values):,} evaluations: {self.value:.6g} at {where}>"
 
 
 def evolve(
@@ -56,31 +61,41 @@ def evolve(
     first = box.from_unit((strata + generator.random(strata.shape)) / size)  # A Latin hypercube.
     if start is not None:
         given = np.atleast_2d(np.asarray(start, float))[:size]
+        if given.shape[1:] != (len(box),):
+            raise InputError(f"start has the shape {np.shape(start)}; each of its points needs {len(box)} values.")
         first[: len(given)] = given.clip(box.low, box.high)
     points, values = [], []
 
     def generation(columns: Floats) -> Floats:
         points.append(columns.T.clip(box.low, box.high))
         found = np.asarray(function(points[-1]), float)
+        if found.shape != (len(points[-1]),):
+            raise InputError(f"The function gave the shape {found.shape[1:]} for a point; it must give one number.")
         values.append(np.where(np.isnan(found), np.inf, found))
         # SciPy evaluates a population of infinities afresh, so hand it a large number instead.
         return values[-1].clip(-1e150, 1e150)
 
-    result = differential_evolution(
-        generation,
-        np.column_stack([box.low, box.high]),
-        strategy="rand1bin",
-        mutation=mutation,
-        recombination=recombination,
-        maxiter=evaluations // size - 1,
-        init=first,
-        tol=0,
-        atol=-1,
-        polish=False,
-        updating="deferred",
-        vectorized=True,
-        rng=generator,
-    )
+    try:
+        result = differential_evolution(
+            generation,
+            np.column_stack([box.low, box.high]),
+            strategy="rand1bin",
+            mutation=mutation,
+            recombination=recombination,
+            maxiter=evaluations // size - 1,
+            init=first,
+            tol=0,
+            atol=-1,
+            polish=False,
+            updating="deferred",
+            vectorized=True,
+            rng=generator,
+        )
+    except RuntimeError as error:
+        # SciPy blames any ValueError or TypeError of the function on its signature. Give the real one.
+        if isinstance(error.__cause__, TypeError | ValueError):
+            raise error.__cause__ from None
+        raise
     return Optimum(np.concatenate(points), np.concatenate(values), result.population)
 
 
@@ -112,7 +127,7 @@ def minimize(
     executor, threads
         Where to evaluate, as for `Workers`.
     """
-    box = Box.from_bounds(bounds)
+    box, seed = Box.from_bounds(bounds), choose_seed(seed)
     with Workers(executor, threads) as workers:
         optimum = evolve(
             lambda points: list(workers.map(function, points)),

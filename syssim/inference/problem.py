@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from syssim.errors import InputError
 from syssim.inference.box import Box
 from syssim.kernels.streams import Floats
 
@@ -29,11 +30,15 @@ class Problem:
     simulate: Callable[[Floats, int], Any]
     distance: Callable[[Floats], Any]
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.box, Box):
+            raise InputError(f"box is {self.box!r}; give a Box, such as Box.from_bounds([(0, 1)]).")
+
     def __call__(self, task: tuple[Floats, int]) -> tuple[Floats, float, str]:
         """Return one simulation's features, its distance and, if it failed, why."""
         try:
             result = self.simulate(*task)
-            features = np.asarray(result[0] if isinstance(result, tuple) else result, float)
+            features = np.array(result[0] if isinstance(result, tuple) else result, float, ndmin=1)
             distance = float(result[1] if isinstance(result, tuple) else self.distance(features))
         except Exception as error:  # A user's model can raise anything, and the fit must go on.
             return np.empty(0), math.inf, f"{type(error).__name__}: {error}"[:300]
@@ -42,7 +47,7 @@ class Problem:
         return features, distance, ""
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Posterior:
     """Draws from the prior times the chance that a simulation is within `threshold`.
 
@@ -71,3 +76,11 @@ class Posterior:
     ess: Floats
     r_hat: Floats
     warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        median = np.array2string(np.median(self.samples, axis=0), precision=4, separator=", ")
+        return (
+            f"<Posterior of {len(self.samples):,} draws with median {median}. At the threshold {self.threshold:.4g}, "
+            f"{self.real_rate:.1%} passed and {self.predicted_rate:.1%} were predicted to."
+            f"{''.join(f' {warning}' for warning in self.warnings)}>"
+        )

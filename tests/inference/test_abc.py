@@ -100,3 +100,15 @@ def test_a_stuck_chain_and_a_pressed_edge_are_noticed():
     needles = spatial.KDTree(start)
     stuck = sample_cube(lambda u: -1e4 * needles.query(u)[0], start, generator, steps=300, **options)
     assert not has_mixed(stuck["ess"], stuck["r_hat"])
+
+
+def test_one_feature_will_do_and_a_distance_must_keep_its_axes():
+    def simulate(point, seed):
+        return np.random.default_rng(seed).normal(point[0], 0.3)
+
+    box, recipe = Box.from_bounds([(-5, 5)]), DefaultRecipe(simulations=300)
+    posterior = solve(Problem(box, simulate, lambda features: np.abs(features - 2).sum(axis=-1)), recipe, seed=1)
+    assert np.median(posterior.samples) == pytest.approx(2, abs=0.3)  # Under one σ of the posterior.
+    assert len(repr(posterior)) < 400
+    with pytest.raises(syssim.InputError, match="only the last axis"):
+        solve(Problem(box, simulate, np.linalg.norm), recipe, seed=1)

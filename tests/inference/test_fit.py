@@ -134,8 +134,15 @@ def test_any_missing_step_is_redone_alike(result, folder, small, tmp_path, lost)
     assert_same_fit(syssim.fit("color-fraction", survey=small, out=copy, **SETTINGS), result)
 
 
-def test_a_dask_cluster_that_loses_a_worker_gives_the_same_samples(result, small, tmp_path):
+def test_a_damaged_step_is_named(result, folder, small, tmp_path):
+    shutil.copytree(folder, copy := tmp_path / "run")
+    (copy / "steps" / "simulations-0000000.npz").write_bytes(b"")
+    (copy / "syssim.json").write_text(json.dumps(json.loads((copy / "syssim.json").read_text()) | {"results": None}))
+    with pytest.raises(syssim.InputError, match=r"simulations-0000000\.npz is damaged"):
+        syssim.fit("color-fraction", survey=small, out=copy, **SETTINGS)
 
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_samples(result, small, tmp_path):
     from distributed import Client, LocalCluster
 
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

@@ -38,3 +38,17 @@ def test_nan_is_avoided_and_a_start_is_used():
 def test_an_empty_box_is_refused(box):
     with pytest.raises(syssim.InputError, match="box"):
         minimize(pytest.fail, box)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"function": np.square}, "must give one number"),
+        ({"bounds": [(0, 1), (1,)]}, "one pair of"),
+        ({"start": [1, 2, 3]}, "needs 2 values"),
+        ({"seed": -1}, "seed is -1"),
+    ],
+)
+def test_bad_arguments_are_named(settings, message):
+    with pytest.raises(syssim.InputError, match=message):
+        minimize(**{"function": np.sum, "bounds": [(0, 1), (0, 1)]} | settings)
