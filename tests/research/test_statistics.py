@@ -28,7 +28,7 @@ def test_the_originals_values():
 
 @given(st.lists(st.lists(st.sampled_from([1.0, 1.5, 2.0, 3.7]), min_size=1, max_size=12), min_size=1, max_size=5))
 def test_against_one_system_at_a_time(radii):
-    periods = [np.cumprod(1 + np.array(system)) for system in radii]
+    periods = [0.008 * np.cumprod(1 + np.array(system)) for system in radii]
     observed = detections(*zip(periods, radii, strict=True))
     multis = [np.array(system) for system in radii if len(system) > 1]
     expected = [len(r) / (len(r) - 1) * ((r / r.sum() - 1 / len(r)) ** 2).sum() for r in multis]
