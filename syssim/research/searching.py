@@ -25,7 +25,7 @@ from syssim.research.boxes import Edges, check_box, describe_box
 from syssim.research.conditioned import Conditioned, rv_amplitude
 from syssim.survey import Catalog, Survey, assemble, count_threads, draw_systems, map_threads
 from syssim.survey.observing import Transits
-from syssim.survey.running import Piece, batch_size, check_stars, run_stages
+from syssim.survey.running import Piece, batch_size, check_stars, run_stages, screens_of
 
 _PLANE = "system.cos_plane"
 _PILOT = 20_000
@@ -124,7 +124,7 @@ class _Search:
             stars = (streams.uniforms(streams.system_keys(salt, systems), salt) * len(self.survey)).astype(np.int64)
         else:
             stars = np.full(len(systems), self.star)
-        return run_stages(self.model, self.survey, seed, systems, stars, screen=screen)
+        return run_stages(self.model, self.survey, seed, systems, stars, screens_of(self.model) if screen else set())
 
     def accept(self, seed: int, first: int, most: int) -> _Found:
         """Try one batch of systems, from the number `first` and below `most`."""

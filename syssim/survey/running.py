@@ -21,6 +21,7 @@ from syssim.survey.threads import count_threads, map_threads
 _BATCH_ROWS = 300_000
 """Planets drawn at a time: enough to hide Python's overhead, few enough to stay in cache."""
 _LEAST_SHARED_ROWS = 20_000
+_MOST_KEPT = 0.85
 
 # Freeing one block this large raises glibc's dynamic trim threshold (see mallopt(3)). Otherwise it
 # returns each batch's memory to the system, and page faults take a third of the time.
@@ -35,12 +36,23 @@ class Piece(NamedTuple):
     tallies: Counter[str]
 
 
-def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, *, screen: bool) -> Batch:
-    """Return the numbered systems, finished and in period order. With `screen`, hopeless ones are dropped."""
+def screens_of(model: Model) -> set[Stage]:
+    """Return the stages at which hopeless systems may be dropped."""
+    return {stage for stage in model.stages if isinstance(stage, Screen)}
+
+
+def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, screens: set[Stage]) -> Batch:
+    """Return the numbered systems, finished and in period order, less the hopeless ones found at `screens`.
+
+    A screen that drops too few to pay for itself is taken out of that set, for the batches to come.
+    """
     batch = Batch(model, survey.column, seed, systems, stars)
     for batch.position, stage in enumerate(model.stages):
-        if isinstance(stage, Screen) and screen:
+        if stage in screens:
+            before = batch.count("system")
             drop_hopeless(model, survey, batch)
+            if batch.count("system") > _MOST_KEPT * before:
+                screens.discard(stage)
         batch.stage = stage
         stage.run(batch)
         if not type(stage).__module__.startswith("syssim."):
@@ -50,13 +62,22 @@ def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars:
 
 
 def draw_systems(
-    model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, *, everything: bool
+    model: Model,
+    survey: Survey,
+    seed: int,
+    systems: Indices,
+    stars: Indices,
+    *,
+    everything: bool,
+    screens: set[Stage] | None = None,
 ) -> Piece:
     """Draw the numbered systems around given rows of the star table, and observe them.
 
-    Unless `everything` is set, systems that cannot yield a detection are dropped along the way.
+    Unless `everything` is set, systems that cannot yield a detection are dropped along the way, at
+    `screens`; by default all of the model's.
     """
-    batch = run_stages(model, survey, seed, systems, stars, screen=not everything)
+    screens = set() if everything else screens_of(model) if screens is None else screens
+    batch = run_stages(model, survey, seed, systems, stars, screens)
     sky = Transits(batch, survey, model.selection)
     return Piece(sky.observed(tuple(model.labels)), sky.everything() if everything else None, batch.tallies)
 
@@ -132,9 +153,10 @@ def run(model: Model, survey: Survey, seed: int, threads: int | None, *, everyth
     rows = len(survey) * math.prod(stage.growth(model.values) for stage in model.stages)
     workers = min(count_threads(threads), math.ceil(rows / _LEAST_SHARED_ROWS)) or 1
     batches = min(workers * math.ceil(rows / _BATCH_ROWS / workers), len(survey)) or 1
+    screens = screens_of(model)
 
     def draw(number: int) -> Piece:
         stars = np.arange(len(survey) * number // batches, len(survey) * (number + 1) // batches)
-        return draw_systems(model, survey, seed, stars, stars, everything=everything)
+        return draw_systems(model, survey, seed, stars, stars, everything=everything, screens=screens)
 
     return assemble(model, survey, seed, map_threads(draw, range(batches), workers))
