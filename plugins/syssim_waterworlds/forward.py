@@ -7,8 +7,8 @@ from syssim.population import Axis, IsotropicPlanes, Model, Prior, Screen, Unifo
 from syssim_waterworlds import stages
 from syssim_waterworlds.kernels.relations import PERIOD_RANGE, RADIUS_RANGE
 from syssim_waterworlds.mixtures import CITATIONS, MixtureModel, ModelLike, find_model
+from syssim_waterworlds.published import MAX_IMPACT
 
-MAX_IMPACT = 0.9
 LIKELIHOOD_WINDOW = Window(PERIOD_RANGE, RADIUS_RANGE, MAX_IMPACT)
 """The cuts of the samples that the likelihood is fitted to."""
 KEPLER_WINDOW = Window((3.0, PERIOD_RANGE[1]), (0.5, 10.0))
@@ -51,6 +51,12 @@ class Weights(Prior):
         return tuple(Uniform(other, 0.001, 1.0) for other in self.weights if other != name)
 
 
+def weight_priors(model: MixtureModel) -> tuple[Prior, ...]:
+    """Return the prior on a model's weights; a single mixture has none."""
+    weights = tuple(mixture.parameter("Q") for mixture in model.mixtures)
+    return (Weights(weights),) if len(weights) > 1 else ()
+
+
 def _priors(model: MixtureModel) -> tuple[Prior, ...]:
     """Free what transits alone can constrain."""
     priors: list[Prior] = [Uniform("Gamma0", 0.5, 3.5)]
@@ -63,8 +69,7 @@ def _priors(model: MixtureModel) -> tuple[Prior, ...]:
                 Uniform(mixture.parameter("beta2"), -2.0, 0.0),
                 Uniform(mixture.parameter("Pbreak"), 3.0, 30.0, log=True),
             ]
-    weights = tuple(mixture.parameter("Q") for mixture in model.mixtures)
-    return (*priors, Weights(weights)) if len(weights) > 1 else tuple(priors)
+    return (*priors, *weight_priors(model))
 
 
 def forward_model(model: ModelLike, *, flux: str = "sun", **values: float) -> Model:
@@ -98,4 +103,4 @@ def forward_model(model: ModelLike, *, flux: str = "sun", **values: float) -> Mo
         window=KEPLER_WINDOW,
         citations=CITATIONS,
     )
-    return population.with_values(**values)
+    return population.with_values(**values) if values else population

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from syssim.errors import InputError, unknown_name
 from syssim_waterworlds.published import MIXTURE_NAMES, SHARED_NAMES, published_medians
@@ -20,6 +20,17 @@ SUBPOPULATIONS = (
 )
 """What a planet is today. A label's number is twice its formation class, plus one if its core is ice."""
 GASEOUS, EVAPORATED, INTRINSIC = 0, 2, 4
+FORMATIONS = {
+    "gaseous": SUBPOPULATIONS[GASEOUS:EVAPORATED],
+    "evaporated": SUBPOPULATIONS[EVAPORATED:INTRINSIC],
+    "intrinsic": SUBPOPULATIONS[INTRINSIC:],
+}
+COMPOSITIONS = {
+    "gaseous": FORMATIONS["gaseous"],
+    "rocky": SUBPOPULATIONS[EVAPORATED::2],
+    "icy": SUBPOPULATIONS[EVAPORATED + 1 :: 2],
+}
+"""The two ways to group the subpopulations. An icy core under an envelope is gaseous."""
 
 FIXED_LOW_MASS: dict[str, dict[str, float]] = {
     "free": {},
@@ -126,12 +137,15 @@ class MixtureModel:
     low_mass
         The relation's lowest segment: a ``free`` power law, the ``rock`` curve, or the ``water``
         worlds of Zeng et al. (2019), which count as intrinsically icy.
+    citations
+        The papers to cite.
     """
 
     name: str
     mixtures: Sequence[Mixture]
     low_mass: Literal["free", "rock", "water"] = "free"
     description: str = dataclasses.field(default="", compare=False)
+    citations: ClassVar[tuple[str, ...]] = CITATIONS
 
     def __post_init__(self) -> None:
         _check_name("model", self.name)

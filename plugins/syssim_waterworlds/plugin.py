@@ -2,20 +2,24 @@
 
 import functools
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import syssim_waterworlds
 from syssim import hookimpl
+from syssim_waterworlds import clustered
+
+
+def _build(package: ModuleType, function: str, name: str) -> Any:
+    """Import the stages and kernels only when one of these models is asked for."""
+    return getattr(package, function)(name)
 
 
 @hookimpl
 def syssim_models() -> dict[str, Callable[[], Any]]:
-    from syssim_waterworlds.clustered.model import PRESETS, preset
-    from syssim_waterworlds.forward import forward_model
-    from syssim_waterworlds.mixtures import MODELS
-
-    independent = {f"waterworlds-{name.lower()}": functools.partial(forward_model, name) for name in MODELS}
-    return independent | {registered: functools.partial(preset, name) for name, (registered, _) in PRESETS.items()}
+    builders = {f"waterworlds-{n.lower()}": (syssim_waterworlds, "forward_model", n) for n in syssim_waterworlds.MODELS}
+    builders |= {registered: (clustered, "preset", name) for name, (registered, _) in clustered.PRESETS.items()}
+    return {registered: functools.partial(_build, *builder) for registered, builder in builders.items()}
 
 
 @hookimpl

@@ -1,4 +1,7 @@
-"""The posterior medians in Table 1 of Neil, Liston & Rogers (2022, arXiv:2205.00006)."""
+"""What Neil, Liston & Rogers (2022, arXiv:2205.00006) found: the posterior medians of their Table 1."""
+
+MAX_IMPACT = 0.9
+"""The cut in impact parameter of the sample that they fitted, and of ours."""
 
 SHARED_NAMES = (
     "Gamma0",

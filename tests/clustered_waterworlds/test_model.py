@@ -91,6 +91,17 @@ def test_compositions_match_the_labels(small):
     shares, labels = compositions([catalog])["median"], catalog.planets.subpopulation
     assert shares["icy fraction"] == pytest.approx((labels == "evaporated icy").mean())
     assert shares["neighbours alike"] > shares["neighbours alike if shuffled"] + 0.1
+    assert compositions(catalog)["median"].equals(shares)
+    for other in (catalog.observed, syssim.simulate("clustered", survey=small, seed=1)):
+        with pytest.raises(syssim.InputError, match="drew from a water-world model"):
+            compositions([other])
+
+
+def test_a_catalogue_without_detections_has_no_icy_fraction_of_them():
+    survey = syssim.Survey(uniform_stars(3, color=0.8))
+    catalog = syssim.simulate(syssim.model("clustered-waterworlds", host_fraction=1), survey=survey, seed=1)
+    assert len(catalog) > len(catalog.observed) == 0
+    assert np.isnan(compositions(catalog).loc["icy fraction of detections", "median"])
 
 
 @pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")

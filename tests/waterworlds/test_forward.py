@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from helpers import assert_same, uniform_stars
@@ -29,6 +32,12 @@ def test_labels_match_the_integrated_fractions(tiny, name):
     assert planets["subpopulation"].value_counts(normalize=True).to_dict() == pytest.approx(
         expected.to_dict(), abs=0.006
     )
+
+
+def test_listing_the_models_imports_no_stage_or_kernel():
+    code = "import sys, syssim; assert 'waterworlds-z' in syssim.models(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"syssim_waterworlds.stages", "syssim_waterworlds.kernels"} & set(loaded)
 
 
 def test_planets_are_independent(kepler):

@@ -5,7 +5,8 @@ from syssim.lazy import lazy_names
 __getattr__, __all__ = lazy_names(
     __name__,
     {
-        "model": ["PRESETS", "clustered_model", "preset"],
+        "model": ["clustered_model", "preset"],
+        "presets": ["PRESETS"],
         "products": ["compositions", "plot_valley"],
         "stages": ["ClusterMixtures", "InnerEdge"],
         "valley": ["valley_depth", "valley_radii"],

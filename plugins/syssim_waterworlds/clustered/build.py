@@ -9,7 +9,8 @@ import typer
 import syssim
 from syssim.cli import options
 from syssim.storage.manifests import write_json
-from syssim_waterworlds.clustered.model import MEDIANS, PRESETS, preset
+from syssim_waterworlds.clustered.model import MEDIANS, preset
+from syssim_waterworlds.clustered.presets import PRESETS
 
 _REFITTED = ("host_fraction", "Q_", "muM_", "alpha", "own_mixture_chance", "mass_scatter")
 

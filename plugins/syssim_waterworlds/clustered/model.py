@@ -9,23 +9,14 @@ import syssim
 from syssim.errors import unknown_name
 from syssim.population import Model, Uniform, Window
 from syssim_color import linear
+from syssim_waterworlds.clustered.presets import PRESETS
 from syssim_waterworlds.clustered.stages import ClusterMixtures, InnerEdge
 from syssim_waterworlds.clustered.valley import RADIUS, VALLEY_DEPTH
-from syssim_waterworlds.forward import Weights
-from syssim_waterworlds.mixtures import CITATIONS, GI, GR, NI, NR, Mixture, MixtureModel, ModelLike, find_model
+from syssim_waterworlds.forward import weight_priors
+from syssim_waterworlds.mixtures import CITATIONS, Mixture, MixtureModel, ModelLike, find_model
 from syssim_waterworlds.stages import MixtureRadii
 
 MEDIANS = Path(__file__).with_name("medians.json")
-
-PRESETS = {
-    "both": ("clustered-waterworlds", MixtureModel("both", [GR, NR, NI], description="envelope loss and water worlds")),
-    "loss": ("clustered-waterworlds-loss", MixtureModel("loss", [GR, NR], description="envelope loss alone")),
-    "water": (
-        "clustered-waterworlds-water",
-        MixtureModel("water", [GI.without_loss(), NR], "water", "water worlds alone, with no envelope loss"),
-    ),
-}
-"""Each preset's registered name and its mixtures."""
 
 _HELD = {"cluster_rate": 0.9, "sigma0": 0.2, "sigmaM_GR": 1.1, "sigmaM_NR": 1.1}
 """Weakly constrained values that still fit Kepler's systems clearly better than the published ones."""
@@ -71,26 +62,21 @@ def clustered_model(mixtures: ModelLike | Sequence[Mixture], /, **values: float)
     **values
         Parameters to set.
     """
-    parts = MixtureModel("custom", mixtures) if isinstance(mixtures, list | tuple) else find_model(mixtures)  # type: ignore[arg-type]
+    parts = find_model(mixtures) if isinstance(mixtures, ModelLike) else MixtureModel("custom", mixtures)
     base = syssim.model("color-fraction")
     radii = MixtureRadii(parts.mixtures, parts.low_mass, flux="star", longest_period="max_period")
-    replaced = {
-        "sizes": [ClusterMixtures(parts.mixtures)],
-        "masses": [],
-        "periods": [base.stage("periods"), InnerEdge(), radii],
-    }
-    model = base.with_stages(*(new for old in base.stages for new in replaced.get(old.name, [old])))
+    periods = [base.stage("periods"), InnerEdge(), radii]
+    model = base.replace_stages({"sizes": [ClusterMixtures(parts.mixtures)], "masses": [], "periods": periods})
     model = linear(model, "inner_edge", "radius", anchor=1.1, hold=(0.5, 3.3))
     # Sub-Neptunes are smaller around redder stars: through the gaseous relation if it is free, else through mass.
     model = linear(model, "C" if "C" in model.parameters else parts.mixtures[0].parameter("muM"))
     starts = {name: value for name, value in (parts.defaults | _HELD).items() if name in model.parameters}
-    weights = tuple(mixture.parameter("Q") for mixture in parts.mixtures)
     priors = [prior for prior in _PRIORS if prior.name in model.parameters]
     return model.with_values(**starts | values).derive(
         name=f"clustered-waterworlds-{parts.name.lower()}",
         description=f"Clustered systems of mixtures: {parts.description or ', '.join(m.name for m in parts.mixtures)}",
         fit_statistics=(RADIUS, VALLEY_DEPTH),
-        priors=(*priors, Weights(weights)) if len(weights) > 1 else tuple(priors),
+        priors=(*priors, *weight_priors(parts)),
         paper_thresholds={},
         window=Window((3.0, 300.0), (0.5, 10.0)),
         citations=(*base.citations[:2], *CITATIONS),

@@ -10,41 +10,47 @@ import numpy as np
 import pandas as pd
 
 from syssim.api.results import FitResult, summarise_draws
+from syssim.errors import InputError
 from syssim.survey import Catalog, Observed
 from syssim.tables import write_table
 from syssim_waterworlds.clustered.valley import VALLEY_RADIUS, valley_depth, valley_radii
-from syssim_waterworlds.mixtures import EVAPORATED, SUBPOPULATIONS
+from syssim_waterworlds.mixtures import COMPOSITIONS, SUBPOPULATIONS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_GASEOUS, _ROCKY, _ICY = range(3)
+_COMPOSITION = np.array([[name in members for members in COMPOSITIONS.values()].index(True) for name in SUBPOPULATIONS])
+"""For each subpopulation, the position of its composition."""
+_ICY = list(COMPOSITIONS).index("icy")
+
+
+def _frequencies(values: np.ndarray, kinds: int) -> np.ndarray:
+    return np.bincount(values, minlength=kinds) / (len(values) or np.nan)
 
 
 def _shares(catalog: Catalog) -> dict[str, float]:
-    label = catalog["subpopulation"]
-    composition = np.where(label < EVAPORATED, _GASEOUS, _ROCKY + label % 2)
+    if not isinstance(catalog, Catalog) or tuple(catalog.labels.get("subpopulation", ())) != SUBPOPULATIONS:
+        raise InputError(f"{repr(catalog)[:80]} is not a catalogue that syssim.simulate drew from a water-world model.")
+    label, kinds = catalog["subpopulation"], len(COMPOSITIONS)
+    composition = _COMPOSITION[label]
     inner, outer = (composition[rows] for rows in catalog.pairs)
-
-    def shares(values: np.ndarray, kinds: int) -> np.ndarray:
-        return np.bincount(values, minlength=kinds) / max(len(values), 1)
-
     return {
-        **dict(zip(SUBPOPULATIONS, shares(label, len(SUBPOPULATIONS)), strict=True)),
-        "icy fraction": shares(composition, 3)[_ICY],
-        "icy fraction of detections": shares(composition[catalog["detected"]], 3)[_ICY],
-        "neighbours alike": shares(inner == outer, 2)[1],
-        "neighbours alike if shuffled": shares(inner, 3) @ shares(outer, 3),
+        **dict(zip(SUBPOPULATIONS, _frequencies(label, len(SUBPOPULATIONS)), strict=True)),
+        "icy fraction": _frequencies(composition, kinds)[_ICY],
+        "icy fraction of detections": _frequencies(_COMPOSITION[catalog.observed["subpopulation"]], kinds)[_ICY],
+        "neighbours alike": _frequencies(inner == outer, 2)[1],
+        "neighbours alike if shuffled": _frequencies(inner, kinds) @ _frequencies(outer, kinds),
     }
 
 
-def compositions(catalogs: Iterable[Catalog]) -> pd.DataFrame:
+def compositions(catalogs: Catalog | Iterable[Catalog]) -> pd.DataFrame:
     """Return the ``median``, ``plus`` and ``minus``, across catalogues, of shares among all their planets.
 
     The rows are the six subpopulations; the icy fraction, which counts bare ice only; and the share of
     adjacent pairs that are both gaseous, both rocky or both icy, beside that of random pairs.
     """
-    return summarise_draws(pd.DataFrame(map(_shares, catalogs))).rename_axis("share")
+    several = [catalogs] if isinstance(catalogs, Catalog | Observed | str) else catalogs
+    return summarise_draws(pd.DataFrame(map(_shares, several))).rename_axis("share")
 
 
 def plot_valley(simulated: Mapping[str, Sequence[Observed]], real: Observed) -> Figure:
