@@ -99,16 +99,21 @@ def _bridge(drawn: Floats, proposed: Floats) -> float:
 
 
 def weigh_mode(
-    posterior: Posterior, modes: Sequence[Mode], position: int, stretches: Sequence[Stretch], seed: Sequence[int]
+    posterior: Posterior,
+    modes: Sequence[Mode],
+    position: int,
+    stretches: Sequence[Stretch],
+    seed: Sequence[int],
+    proposals: int = 0,
 ) -> tuple[float, Floats]:
     """Return ln mass of one mode's part by bridge sampling: from all its chains, and from each.
 
     Alternate blocks of draws shape the proposal and test it. So it covers wherever the chains went,
-    without being fitted to the draws that it is tested on.
+    without being fitted to the draws that it is tested on. Each chain gets `proposals`, and at least 400.
     """
     tested = np.arange(len(stretches[0].draws)) // _BLOCK % 2 == 1
     shape = modes[position].reshaped(np.concatenate([stretch.draws[~tested] for stretch in stretches]))
-    points = shape.propose(_PROPOSALS * len(stretches), np.random.default_rng(seed))
+    points = shape.propose(max(proposals, _PROPOSALS) * len(stretches), np.random.default_rng(seed))
     heights = posterior.heights(points) + log_shares(points, shapes_of(modes), position)
     proposed = heights - shape.log_proposal(points)
     drawn = [stretch.log_density[tested] - shape.log_proposal(stretch.draws[tested]) for stretch in stretches]

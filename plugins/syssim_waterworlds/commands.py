@@ -10,6 +10,7 @@ from syssim.cli import options
 from syssim.cli.config import assignments
 from syssim.cli.output import print_table
 from syssim.errors import InputError, SyssimError
+from syssim_waterworlds.published import MAX_IMPACT
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Fit and compare mixtures of rock, ice and gas.")
 
@@ -19,7 +20,7 @@ Planets = Annotated[Path | None, typer.Option(help="Your own planets: period, ra
 Grid = Annotated[Path | None, typer.Option(help="Their completeness: radius, period, eta. Needs --n-stars.")]
 StarCount = Annotated[int | None, typer.Option(help="The number of stars searched.")]
 Stars = Annotated[Path | None, typer.Option(help="The stars searched, in place of --completeness.")]
-MaxImpact = Annotated[float | None, typer.Option(help="With --stars: your planets' cut in impact parameter; 0.9.")]
+MaxImpact = Annotated[float | None, typer.Option(help=f"With --stars: your cut in impact parameter; {MAX_IMPACT}.")]
 Mode = Annotated[str, typer.Option(help="pooled: all modes by their mass. dominant, or paper: that one alone.")]
 Flux = Annotated[str, typer.Option(help="period: Sun-like stars. catalog: each planet's insolation.")]
 Chains = Annotated[int, typer.Option(help="Chains per mode.")]
@@ -64,6 +65,9 @@ def _shared(context: typer.Context) -> dict[str, Any]:
 
 
 def _print_end(seed: int, out: Path | None) -> None:
+    from syssim_waterworlds.mixtures import CITATIONS
+
+    print("Please cite:", *CITATIONS)
     print(f"Seed {seed}. " + (f"The tables and figures are in {out}" if out else "Give --out to keep the results."))
 
 

@@ -12,10 +12,10 @@ import pandas as pd
 
 from syssim.errors import SyssimWarning, unknown_name
 from syssim.inference import Workers
-from syssim.storage import RunFolder, read_manifest
+from syssim.storage import RunFolder
 from syssim.storage.runs import Arrays
 from syssim.tables import write_table
-from syssim_waterworlds.fitting import Folder, stored_step
+from syssim_waterworlds.folders import Folder, open_run
 from syssim_waterworlds.mixtures import CITATIONS, ModelLike, find_model
 from syssim_waterworlds.recipes import load_sample
 from syssim_waterworlds.results import MixtureFit
@@ -23,6 +23,7 @@ from syssim_waterworlds.samples import Sample
 from syssim_waterworlds.sampling import choose_settings
 from syssim_waterworlds.scoring import SCORES, Plan, assign_folds, run_plan, step_name
 
+KIND = "waterworlds-compare"
 MAX_PARETO_K = 0.7
 _LABEL = "model"
 
@@ -125,7 +126,7 @@ def compare(
     folds: int = 10,
     reference: ModelLike | None = None,
     seed: int | None = None,
-    out: Folder = None,
+    out: Folder | None = None,
     threads: int | None = None,
     executor: Any = None,
     progress: bool = False,
@@ -149,7 +150,7 @@ def compare(
     reference, sample = _find_reference(reference, plan), load_sample(sample)
     plan.check(len(sample))
     record = plan.to_record() | {"sample": sample.to_record(), "reference": reference}
-    with Workers(executor, threads) as workers, RunFolder(out, "waterworlds-compare", record, seed) as run:
+    with Workers(executor, threads) as workers, RunFolder(out, KIND, record, seed) as run:
         step = run_plan(plan, {_LABEL: sample}, run, workers, progress)
         result = Comparison(plan, sample, run.seed, reference, _LABEL, step)
         if run.path is not None and run.results is None:
@@ -174,9 +175,9 @@ def _write(result: Comparison, folder: Path) -> None:
     save_figure(plot_icy_fraction(*result.fits.values()), folder / "icy_fraction.png")
 
 
-def load_comparison(folder: Path) -> Comparison:
+def load_comparison(folder: Folder) -> Comparison:
     """Open the folder of a finished `compare`."""
-    manifest = read_manifest(folder)
+    path, manifest, step = open_run(folder, KIND)
     record = manifest["settings"]
-    plan, sample = Plan.from_record(record), Sample.restore(folder, record["sample"])
-    return Comparison(plan, sample, manifest["seed"], record["reference"], _LABEL, lambda s: stored_step(folder, s))
+    plan, sample = Plan.from_record(record), Sample.restore(path, record["sample"])
+    return Comparison(plan, sample, manifest["seed"], record["reference"], _LABEL, step)

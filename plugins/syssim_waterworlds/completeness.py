@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator, interpn
 
 from syssim.errors import InputError
 from syssim.kernels.streams import Floats
 from syssim.survey import Survey
 from syssim.tables import Column, TableSource, read_table
-from syssim_waterworlds.forward import MAX_IMPACT
 from syssim_waterworlds.kernels.relations import PERIOD_RANGE, RADIUS_RANGE
+from syssim_waterworlds.published import MAX_IMPACT
 
 _COLUMNS = (
     Column(("radius",), 1e-3, 1e4, "Earth radii"),
@@ -23,17 +24,35 @@ _LEAST = 1e-30
 MAX_GRID_POINTS = 1_000_000
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Completeness:
     """η on a grid of radii (rows, Earth radii) and periods (columns, days). It is zero outside the grid."""
 
     radius: Floats
     period: Floats
-    eta: Floats = dataclasses.field(repr=False)
+    eta: Floats
+
+    def __post_init__(self) -> None:
+        for name in ("radius", "period", "eta"):
+            object.__setattr__(self, name, np.array(getattr(self, name), float))
+        for name, axis in (("radius", self.radius), ("period", self.period)):
+            if axis.ndim != 1 or len(axis) < 2 or not (np.diff(axis, prepend=0) > 0).all() or np.isinf(axis[-1]):
+                raise InputError(f"The grid's {name} is {repr(axis)[:80]}; give two or more rising, positive values.")
+        if self.eta.shape != (shape := (len(self.radius), len(self.period))):
+            raise InputError(f"eta has the shape {self.eta.shape}; give {shape}, with a row per radius.")
+        if not ((self.eta >= 0) & (self.eta <= 1)).all():
+            raise InputError(f"eta runs from {self.eta.min():g} to {self.eta.max():g}; give chances from 0 to 1.")
+
+    @property
+    def radius_range(self) -> tuple[float, float]:
+        """The radii, in Earth radii, that both the grid and the models cover."""
+        return max(self.radius[0], RADIUS_RANGE[0]), min(self.radius[-1], RADIUS_RANGE[1])
 
     @classmethod
-    def read(cls, source: TableSource) -> Self:
+    def read(cls, source: "Completeness | TableSource") -> "Completeness":
         """Read a table of ``radius``, ``period`` and ``eta``, or the result of `Survey.completeness`."""
+        if isinstance(source, Completeness):
+            return source
         if isinstance(source, pd.DataFrame) and (source.index.name, source.columns.name) == ("radius", "period"):
             source = source.stack().rename("eta").reset_index()
         expect = [name for column in _COLUMNS for name in column.names]
@@ -64,14 +83,14 @@ class Completeness:
         radius, period = np.meshgrid(self.radius, self.period, indexing="ij")
         return pd.DataFrame({"radius": radius.ravel(), "period": period.ravel(), "eta": self.eta.ravel()})
 
-    def at(self, radius: Floats, period: Floats) -> Floats:
+    def at(self, radius: ArrayLike, period: ArrayLike) -> Floats:
         """Return η with a row per period and a column per radius, held at the grid's edges.
 
         Monotone cubics in the logarithms cannot overshoot next to a zero.
         """
         log_eta = np.log(np.maximum(self.eta, _LEAST))
         for axis, wanted in ((self.radius, radius), (self.period, period)):
-            log_eta = PchipInterpolator(np.log(axis), log_eta)(np.log(wanted.clip(axis[0], axis[-1]))).T
+            log_eta = PchipInterpolator(np.log(axis), log_eta)(np.log(np.clip(wanted, axis[0], axis[-1]))).T
         return np.exp(log_eta.T)
 
     def of_planets(self, radius: Floats, period: Floats) -> Floats:
@@ -79,3 +98,11 @@ class Completeness:
         axes = [np.geomspace(axis[0], axis[-1], 300) for axis in (self.period, self.radius)]
         table, points = np.log(self.at(*axes[::-1])), np.log([period, radius]).T
         return np.exp(interpn(np.log(axes), table, points, bounds_error=False, fill_value=-np.inf))
+
+    def __repr__(self) -> str:
+        radius, period = (f"{len(axis)} from {axis[0]:g} to {axis[-1]:g}" for axis in (self.radius, self.period))
+        return f"<Completeness at radii ({radius} Earth radii) and periods ({period} days)>"
+
+    def _repr_html_(self) -> str:
+        table = self.to_frame().pivot(index="radius", columns="period", values="eta")
+        return f"<p>{repr(self)[1:-1]}</p>{table.to_html(max_rows=10, max_cols=8, float_format='{:.3g}'.format)}"

@@ -13,18 +13,18 @@ from syssim.datasets import read_shipped
 from syssim.errors import InputError, SyssimWarning, check_integer, unknown_name
 from syssim.inference import Workers
 from syssim.kernels.streams import stream
-from syssim.storage import RunFolder, read_manifest
+from syssim.storage import RunFolder
 from syssim.storage.runs import Arrays
 from syssim.tables import write_table
 from syssim_waterworlds.comparing import Comparison
 from syssim_waterworlds.completeness import Completeness
-from syssim_waterworlds.fitting import Folder, stored_step
+from syssim_waterworlds.folders import Folder, open_run
 from syssim_waterworlds.mixtures import CITATIONS, MixtureModel, ModelLike, find_model
 from syssim_waterworlds.predictive import simulate_sample
 from syssim_waterworlds.recipes import FOLDER, load_sample
 from syssim_waterworlds.samples import MAX_PLANETS, Sample
 from syssim_waterworlds.sampling import choose_settings
-from syssim_waterworlds.scoring import Plan, run_plan
+from syssim_waterworlds.scoring import Plan, as_list, run_plan
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +44,7 @@ SETS = {
     "plato": CatalogSet(False, 4000, 400, sharpening=(1.6, 2.6)),
     "ideal": CatalogSet(True, 4000, 4000, error=0.01),
 }
+KIND = "waterworlds-experiment"
 TRUTHS = ("1", "3", "Icy3b", "Icy6")
 _SEPARATED = {"GR": (1.5, 0.9, 10.0), "GI": (3.5, 1.2, 4.0), "NR": (-0.5, 1.0, 3.0), "NI": (2.0, 0.8, 25.0)}
 """μ_M, σ_M and Pbreak. The paper does not list its own."""
@@ -68,7 +69,7 @@ def simulate_set(
 
     With `planets`, it has that many, and masses in proportion.
     """
-    if name not in SETS:
+    if (name := str(name).lower()) not in SETS:
         raise unknown_name("set", name, SETS)
     chosen, model = SETS[name], find_model(truth)
     count = chosen.planets if planets is None else check_integer("planets", planets, 1, MAX_PLANETS)
@@ -111,8 +112,9 @@ class Experiment:
         rows: dict[tuple[str, str], dict[str, Any]] = {}
         for key, comparison in self.comparisons.items():
             rows[key] = {}
+            refuted = pd.Series({name: len(fit.impossible) > 0 for name, fit in comparison.fits.items()})
             for prefix, table in (("", comparison.table()), ("printed_", comparison.table("printed"))):
-                rejected = " ".join(table.index[table["delta"] > 2 * table["delta_se"]])
+                rejected = " ".join(table.index[(table["delta"] > 2 * table["delta_se"]) | refuted])
                 rows[key] |= {f"{prefix}best": table["delta"].idxmin(), f"{prefix}rejected": rejected}
             rows[key]["doubtful"] = " ".join(name for name, fit in comparison.fits.items() if fit.doubtful)
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["set", "truth"])
@@ -122,10 +124,6 @@ class Experiment:
 
     def _repr_html_(self) -> str:
         return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.outcomes().to_html()}"
-
-
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, ModelLike) else list(given)
 
 
 def experiment(
@@ -138,7 +136,7 @@ def experiment(
     method: str = "loo",
     folds: int = 10,
     seed: int | None = None,
-    out: Folder = None,
+    out: Folder | None = None,
     threads: int | None = None,
     executor: Any = None,
     progress: bool = False,
@@ -160,7 +158,7 @@ def experiment(
     The other arguments are those of `compare`.
     """
     plan = Plan.make(models, choose_settings(**settings), method, folds)
-    names, makers = [str(name).lower() for name in _listed(sets)], list(map(find_model, _listed(truths)))
+    names, makers = [str(name).lower() for name in as_list(sets)], list(map(find_model, as_list(truths)))
     for name in set(names) - SETS.keys():
         raise unknown_name("set", name, SETS)
     for maker in set(makers) - set(plan.models):
@@ -173,7 +171,7 @@ def experiment(
         plan.check(planets := check_integer("planets", planets, 1, MAX_PLANETS))
     like, keys = load_sample(sample), {(name, maker.name): maker for name in names for maker in makers}
     record = plan.to_record() | {"catalogs": list(keys), "sample": like.to_record(), "planets": planets}
-    with Workers(executor, threads) as workers, RunFolder(out, "waterworlds-experiment", record, seed) as run:
+    with Workers(executor, threads) as workers, RunFolder(out, KIND, record, seed) as run:
         samples = {
             key: simulate_set(key[0], maker, like, planets=planets, seed=int(stream(f"{run.seed} {key}")))
             for key, maker in keys.items()
@@ -184,7 +182,7 @@ def experiment(
             _write(result, run.path)
             run.finish({"samples": [found.to_record() for found in samples.values()], "citations": CITATIONS})
     if failures := sum(fit.doubtful for found in result.comparisons.values() for fit in found.fits.values()):
-        note = f"{failures} fits did not converge, or diverged often; the outcomes name them as doubtful."
+        note = f"{failures} fits did not converge, diverged often or cannot make some planet; see 'doubtful'."
         warnings.warn(note, SyssimWarning, stacklevel=2)
     return result
 
@@ -201,10 +199,10 @@ def _write(result: Experiment, folder: Path) -> None:
     write_table(result.outcomes().reset_index(), folder / "outcomes.csv")
 
 
-def load_experiment(folder: Path) -> Experiment:
+def load_experiment(folder: Folder) -> Experiment:
     """Open the folder of a finished `experiment`."""
-    manifest = read_manifest(folder)
+    path, manifest, step = open_run(folder, KIND)
     pairs = zip(manifest["settings"]["catalogs"], manifest["results"]["samples"], strict=True)
-    samples = {tuple(key): Sample.restore(folder / "-".join(key), record) for key, record in pairs}
+    samples = {tuple(key): Sample.restore(path / "-".join(key), record) for key, record in pairs}
     plan = Plan.from_record(manifest["settings"])
-    return Experiment(plan, samples, manifest["seed"], lambda step: stored_step(folder, step))
+    return Experiment(plan, samples, manifest["seed"], step)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +27,12 @@ _AXES = {
 }
 
 
+def _literal(text: str) -> str:
+    return text.replace("$", r"\$")
+
+
 def _title(fit: MixtureFit) -> str:
-    return f"Model {fit.model.name}, fitted to {fit.sample.name}".replace("$", r"\$")
+    return f"Model {fit.model.name}, fitted to {_literal(fit.sample.name)}"
 
 
 def _frame(axes: Any, **quantities: str) -> None:
@@ -133,12 +138,17 @@ def plot_ternary(fit: MixtureFit, by: str = "composition") -> Figure:
 def plot_icy_fraction(*fits: MixtureFit, planets: int | None = None) -> Figure:
     """Draw the posterior of the share of planets that are bare ice; `planets` is as for `icy_fraction`."""
     figure, edges = new_figure(6.5, 4), np.linspace(0, 1, 67)
-    axes, shares = figure.subplots(), {fit.model.name: fit.icy_fraction(planets) for fit in fits}
-    icy = {name: values for name, values in shares.items() if values.any()}
-    for number, (name, values) in enumerate(icy.items()):
-        density = np.histogram(values, edges, density=True)[0]
-        axes.stairs(density, edges, color=COLORS[number % len(COLORS)], linewidth=1.5, label=name)
-    if without := [name for name in shares if name not in icy]:
+    axes, names = figure.subplots(), [fit.model.name for fit in fits]
+    if len(set(names)) < len(names):
+        names = [f"{fit.model.name}, {_literal(fit.sample.name)}, {fit.settings.mode}" for fit in fits]
+    styles, without = zip(itertools.cycle(COLORS[:7]), itertools.cycle(("-", "--", ":"))), []
+    for name, fit in zip(names, fits, strict=True):
+        if not fit.icy_fraction().any():
+            without.append(name)
+            continue
+        density, (color, style) = np.histogram(fit.icy_fraction(planets), edges, density=True)[0], next(styles)
+        axes.stairs(density, edges, color=color, linestyle=style, linewidth=1.5, label=name)
+    if without:
         axes.axvline(0, color="grey", linewidth=4, label=f"none by design: {', '.join(without)}")
     axes.set(xlabel="Share of all planets that are bare ice", ylabel="Posterior density", xlim=(0, 1))
     axes.legend(title="Model", frameon=False)

@@ -1,16 +1,16 @@
 """Fit one model, and keep the result in a run folder."""
 
 import dataclasses
-import os
 import warnings
 from pathlib import Path
 from typing import Any
 
-from syssim.errors import InputError, SyssimWarning
+from syssim.errors import SyssimWarning
 from syssim.inference import Workers, progress_bar
-from syssim.storage import RunFolder, read_manifest
+from syssim.storage import RunFolder
 from syssim.storage.runs import Arrays
 from syssim.tables import write_table
+from syssim_waterworlds.folders import Folder, open_run
 from syssim_waterworlds.mixtures import CITATIONS, MixtureModel, ModelLike, find_model
 from syssim_waterworlds.posterior import Posterior
 from syssim_waterworlds.recipes import load_sample
@@ -18,7 +18,7 @@ from syssim_waterworlds.results import MixtureFit
 from syssim_waterworlds.samples import Sample
 from syssim_waterworlds.sampling import Settings, choose_settings, sample_posterior
 
-Folder = str | os.PathLike[str] | None
+KIND = "waterworlds-fit"
 
 
 def fit(
@@ -26,13 +26,15 @@ def fit(
     sample: Sample | str = "dr25",
     *,
     seed: int | None = None,
-    out: Folder = None,
+    out: Folder | None = None,
     threads: int | None = None,
     executor: Any = None,
     progress: bool = False,
     **settings: Any,
 ) -> MixtureFit:
     """Find a model's modes, and sample them until the chains converge. If they do not, it warns.
+
+    Planets to which the model gives no chance are refused.
 
     Parameters
     ----------
@@ -54,7 +56,7 @@ def fit(
     sample = load_sample(sample)
     posterior = Posterior(model, sample, chosen.flux)
     record = {"model": model.to_record(), "sample": sample.to_record(), "fit": dataclasses.asdict(chosen)}
-    with Workers(executor, threads) as workers, RunFolder(out, "waterworlds-fit", record, seed) as run:
+    with Workers(executor, threads) as workers, RunFolder(out, KIND, record, seed) as run:
 
         def draw() -> Arrays:
             with progress_bar(f"Model {model.name}", 0, show=progress) as advance:
@@ -71,7 +73,7 @@ def fit(
                 def notify(step: str) -> None:
                     advance(0, description=f"Model {model.name}: {step}")
 
-                return sample_posterior(posterior, chosen, [run.seed], mapper, notify)
+                return sample_posterior(posterior, chosen, [run.seed], mapper, notify, strict=True)
 
         result = MixtureFit(model, sample, chosen, run.seed, run.remember("posterior", draw))
         if run.path is not None and run.results is None:
@@ -95,16 +97,9 @@ def _write(result: MixtureFit, folder: Path) -> None:
         save_figure(figure, folder / f"{name}.png")
 
 
-def stored_step(folder: Path, step: str) -> Arrays:
-    """Return a step of a finished run, without locking its folder."""
-    if (arrays := RunFolder(folder, "", {}, 0).recall(step)) is None:
-        raise InputError(f"{folder} has lost steps/{step}.npz; run the same command again to redo that step.")
-    return arrays
-
-
-def load_fit(folder: Path) -> MixtureFit:
+def load_fit(folder: Folder) -> MixtureFit:
     """Open the folder of a finished `fit`."""
-    manifest = read_manifest(folder)
+    path, manifest, step = open_run(folder, KIND)
     record = manifest["settings"]
-    model, sample = MixtureModel.from_record(record["model"]), Sample.restore(folder, record["sample"])
-    return MixtureFit(model, sample, Settings(**record["fit"]), manifest["seed"], stored_step(folder, "posterior"))
+    model, sample = MixtureModel.from_record(record["model"]), Sample.restore(path, record["sample"])
+    return MixtureFit(model, sample, Settings(**record["fit"]), manifest["seed"], step("posterior"))

@@ -97,8 +97,11 @@ def lay_out(sample: Sample, flux: str = "period") -> Data:
     covered = (np.minimum(LOG_RADII - smallest, largest - LOG_RADII) / CELL_WIDTH + 0.5).clip(0, 1)
     measured = project_errors(radius, radius_error, LOG_RADII, *RADIUS_RANGE) / CELL_WIDTH
     factors = np.vstack([measured, np.outer(nodes ** (2 / 3), np.ones(CELLS))])
-    kernels = _pack(factors * covered * completeness.at(RADII, np.append(period, nodes)), _significant(factors))
     inverse_flux = 1 / np.append(_planet_flux(sample, flux), solar_flux(nodes))
+    order = np.argsort(-inverse_flux, kind="stable")
+    detectable = factors * covered * completeness.at(RADII, np.append(period, nodes))
+    swept = _pack(detectable[order], _significant(factors)[order])  # In memory as the sweeps visit them.
+    kernels = Bands(swept.values, *(index[np.argsort(order)] for index in swept[1:]))
 
     log_mass, mass_weights = _mass_grid(sample)
     icy = np.repeat([False, True], len(log_mass))
@@ -111,7 +114,6 @@ def lay_out(sample: Sample, flux: str = "period") -> Data:
     weighed = Weighed(
         with_mass, edges, node, weight, weight * bare[planet, node], weight * bare[planet, node + len(log_mass)]
     )
-    order = np.argsort(-inverse_flux, kind="stable")
     rows = Rows(kernels, inverse_flux, order[~np.isin(order, with_mass)])
     grids = log_mass, mass_weights, _pack(cores, cores > 1e-13)
     return Data(*grids, rows, weighed, np.log(period), np.log(nodes), np.ones(len(period)), float(sample.n_stars))

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
-from scipy import optimize, special
+from scipy import linalg, optimize, special
 
 from syssim.errors import SyssimError
 from syssim.inference import Box, evolve
 from syssim.kernels.streams import Floats
-from syssim_waterworlds.kernels.posterior import TAIL_FREEDOM, Shapes
+from syssim_waterworlds.kernels.posterior import TAIL_FREEDOM, Shapes, log_shares
 from syssim_waterworlds.posterior import Posterior
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
@@ -23,6 +23,8 @@ _HESSIAN_STEP = 0.04
 _APART = 5.0
 """Standard deviations within which two maxima are one mode."""
 _GENERATIONS = 12
+_LAG, _FEWEST_DRAWS = 10, 100
+"""The draws over which slow mixing is measured, and the fewest that can shape a mode."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Mode:
     Attributes
     ----------
     peak, height
-        The maximum, in free parameters, and ln density there.
+        The maximum, in free parameters, and ln density there. A mode that no climb found has its centre, and NaN.
     centre, covariance, log_mass
         From the curvature at the peak until the mode is `sampled`, and then from its draws.
     paper
@@ -113,6 +115,34 @@ def merge(modes: Iterable[Mode]) -> list[Mode]:
             host = dataclasses.replace(host, centre=host.centre + share * offset, covariance=spread, log_mass=log_mass)
         kept[nearest] = host
     return sorted(kept, key=lambda mode: -mode.log_mass)
+
+
+def _halves(mode: Mode, draws: Floats) -> list[Mode]:
+    """Cut a mode where its draws change most slowly; keep the halves if they lie apart."""
+    if len(draws) < 3 * _FEWEST_DRAWS:
+        return [mode]
+    offsets = draws - draws.mean(axis=0)
+    lagged = offsets[_LAG:].T @ offsets[:-_LAG]
+    slowest = offsets @ linalg.eigh(lagged + lagged.T, mode.reshaped(draws).covariance)[1][:, -1]
+    upper = slowest > 0
+    for _ in range(10):
+        upper = slowest > (slowest[upper].mean() + slowest[~upper].mean()) / 2
+    if min(upper.sum(), (~upper).sum()) < _FEWEST_DRAWS:
+        return [mode]
+    halves = [
+        dataclasses.replace(mode.reshaped(draws[side]), log_mass=mode.log_mass + math.log(side.mean()))
+        for side in (upper, ~upper)
+    ]
+    if halves[0].distance(halves[1]) <= _APART:
+        return [mode]
+    own, other = sorted(halves, key=lambda half: -half.log_proposal(mode.peak[None])[0])
+    return [own, dataclasses.replace(other, peak=other.centre, height=math.nan, paper=False)]
+
+
+def split(modes: Sequence[Mode], draws: Floats) -> list[Mode]:
+    """Cut in two each mode in which the chains found another. `draws` are theirs, in order."""
+    owner = np.argmax([log_shares(draws, shapes_of(modes), position) for position in range(len(modes))], axis=0)
+    return [half for position, mode in enumerate(modes) for half in _halves(mode, draws[owner == position])]
 
 
 def laplace(posterior: Posterior, peak: Floats, height: float) -> Mode:

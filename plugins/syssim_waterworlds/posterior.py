@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from syssim.kernels.streams import Flags, Floats
+from syssim.kernels.streams import Flags, Floats, Indices
 from syssim_waterworlds.grids import lay_out
 from syssim_waterworlds.kernels import likelihood, posterior
 from syssim_waterworlds.mixtures import ModelLike, find_model
 from syssim_waterworlds.parameters import Parameters
+from syssim_waterworlds.recipes import load_sample
 from syssim_waterworlds.samples import Sample
 
 
@@ -21,24 +22,32 @@ class Likelihood(NamedTuple):
     expected: float
     pointwise: Floats
 
+    def __repr__(self) -> str:
+        return f"<Likelihood of {len(self.pointwise):,} planets: total {self.total:.2f}, expected {self.expected:.1f}>"
+
 
 class Posterior:
     """The posterior of a model given a sample, in the unconstrained `parameters`.
 
     Parameters
     ----------
+    sample
+        ``"dr25"``, ``"cks"`` or a `Sample`.
     flux
         ``period``: every star shines like the Sun. ``catalog``: a detected planet takes its
         ``insolation``, if it has one, although the expected count cannot.
     """
 
-    def __init__(self, model: ModelLike, sample: Sample, flux: str = "period") -> None:
+    def __init__(self, model: ModelLike, sample: Sample | str = "dr25", flux: str = "period") -> None:
         self.model = find_model(model)
         self.parameters = Parameters(self.model)
-        self.data = lay_out(sample, flux)
+        self.data = lay_out(load_sample(sample), flux)
 
     def __len__(self) -> int:
         return len(self.parameters)
+
+    def __repr__(self) -> str:
+        return f"<Posterior of Model {self.model.name}: {len(self)} parameters, {len(self.data.included):,} planets>"
 
     @property
     def arguments(self) -> tuple[posterior.Priors, likelihood.Structure, likelihood.Data]:
@@ -66,6 +75,11 @@ class Posterior:
     def heights(self, points: Floats) -> Floats:
         """Return ln density alone at each row of `points`."""
         return np.concatenate([self.evaluate(points[first : first + 100])[0] for first in range(0, len(points), 100)])
+
+    def impossible(self, points: Floats) -> Indices:
+        """Return the rows of the planets to which the model gives no chance, at most of some points."""
+        density = self.evaluate(points)[2] - points[:, [likelihood.RATE]]
+        return np.flatnonzero(np.median(density, axis=0) < np.log(2 * likelihood.LEAST_DENSITY))
 
     def likelihood(self, values: Mapping[str, float] | None = None) -> Likelihood:
         """Return the likelihood at the paper's parameters; those not given take the model's defaults."""

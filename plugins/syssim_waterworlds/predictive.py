@@ -9,9 +9,9 @@ from syssim.errors import InputError, check_integer, check_number
 from syssim.kernels.streams import Floats
 from syssim.population import Batch
 from syssim.storage import choose_seed
+from syssim.tables import TableSource
 from syssim_waterworlds.completeness import Completeness
 from syssim_waterworlds.forward import forward_model
-from syssim_waterworlds.kernels.relations import RADIUS_RANGE
 from syssim_waterworlds.mixtures import ModelLike, find_model
 from syssim_waterworlds.posterior import Posterior
 from syssim_waterworlds.recipes import load_sample
@@ -19,6 +19,8 @@ from syssim_waterworlds.samples import MAX_PLANETS, Sample
 
 MAX_DRAWN = 20_000_000
 _ROUND = 100_000
+_MOST_LENDERS = 2500
+"""Real planets to borrow errors from; each is weighed for every drawn one."""
 
 
 def draw_planets(model: ModelLike, values: pd.DataFrame, planets: int, seed: int) -> pd.DataFrame:
@@ -44,6 +46,8 @@ def _borrow(real: pd.DataFrame, drawn: pd.DataFrame, name: str, generator: np.ra
     """Give each drawn planet a real one's fractional error, picked with odds of one over their distance."""
     if real.empty:
         raise InputError(f"The sample has no planet with a measured {name} to borrow an error from; give `error`.")
+    if len(real) > _MOST_LENDERS:
+        real = real.sample(_MOST_LENDERS, random_state=generator)
     known, wanted = (np.log(table[[name, "period"]].to_numpy()) for table in (real, drawn))
     extent = np.ptp(known, axis=0).clip(1e-6)
     picks = np.empty(len(wanted), int)
@@ -62,7 +66,7 @@ def simulate_sample(
     masses: int | None = None,
     error: float | None = None,
     sharpening: tuple[float, float] = (1.0, 1.0),
-    completeness: Completeness | None = None,
+    completeness: Completeness | TableSource | None = None,
     seed: int | None = None,
 ) -> Sample:
     """Return detected planets with noisy measurements, ready to be fitted. True values are kept beside them.
@@ -83,10 +87,12 @@ def simulate_sample(
         Borrowed errors in radius and in mass are divided by these.
     """
     model, like, seed = find_model(model), load_sample(like), choose_seed(seed)
-    real, completeness = like.planets, completeness or like.completeness
+    real, completeness = like.planets, Completeness.read(like.completeness if completeness is None else completeness)
     count = check_integer("planets", len(like) if planets is None else planets, 1, MAX_PLANETS)
     masses = check_integer("masses", count * real["mass"].count() // len(like) if masses is None else masses, 0, count)
     error = None if error is None else check_number("error", error, 1e-4, 1)
+    if np.shape(sharpening) != (2,):
+        raise InputError(f"sharpening is {sharpening!r}; give two factors, for radius and for mass.")
     factors = [check_number("sharpening", factor, 0.1, 1000) for factor in sharpening]
     truth = dict(forward_model(model).with_values(**({} if values is None else values)).values)
     generator = np.random.default_rng(seed)
@@ -99,8 +105,7 @@ def simulate_sample(
         found.append(drawn[generator.random(_ROUND) * completeness.eta.max() < chance])
     table = pd.concat(found, ignore_index=True).drop(columns="draw")[:count]
     table = table.assign(true_mass=table["mass"], true_radius=table["radius"], mass_err=np.nan, radius_err=np.nan)
-    covered = completeness.radius[[0, -1]].clip(*RADIUS_RANGE)
-    measurements = (("radius", count, covered), ("mass", masses, np.array([-np.inf, np.inf])))
+    measurements = (("radius", count, completeness.radius_range), ("mass", masses, (-np.inf, np.inf)))
     for (name, number, extent), factor in zip(measurements, factors, strict=True):
         chosen = table.sample(number, random_state=generator)
         table[name] = np.nan

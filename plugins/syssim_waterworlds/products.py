@@ -13,22 +13,11 @@ from syssim_waterworlds.kernels import likelihood as slots
 from syssim_waterworlds.kernels.likelihood import gas_nodes, law_of, mass_chances, mixture_weights
 from syssim_waterworlds.kernels.periods import period_density
 from syssim_waterworlds.kernels.quadrature import LOG_RADII, RADII
-from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, RADIUS_RANGE, retention_table, solar_flux
+from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, retention_table, solar_flux
 from syssim_waterworlds.mixtures import EVAPORATED, GASEOUS, INTRINSIC, SUBPOPULATIONS
 from syssim_waterworlds.posterior import Posterior
 from syssim_waterworlds.samples import Sample
 
-FORMATIONS = {
-    "gaseous": SUBPOPULATIONS[GASEOUS:EVAPORATED],
-    "evaporated": SUBPOPULATIONS[EVAPORATED:INTRINSIC],
-    "intrinsic": SUBPOPULATIONS[INTRINSIC:],
-}
-COMPOSITIONS = {
-    "gaseous": FORMATIONS["gaseous"],
-    "rocky": SUBPOPULATIONS[EVAPORATED::2],
-    "icy": SUBPOPULATIONS[EVAPORATED + 1 :: 2],
-}
-"""The two ways to group the subpopulations. An icy core under an envelope is gaseous."""
 _GAS, _ROCK, _ICE = range(3)
 
 
@@ -82,7 +71,7 @@ def subpopulation_fractions(posterior: Posterior, points: Floats) -> pd.DataFram
 
 def group(shares: pd.DataFrame, classes: dict[str, tuple[str, ...]]) -> pd.DataFrame:
     """Add up columns of subpopulations into `FORMATIONS` or `COMPOSITIONS`."""
-    return pd.DataFrame({name: shares[list(members)].sum(axis=1) for name, members in classes.items()})
+    return pd.DataFrame({name: shares[list(members)].sum(axis=1, skipna=False) for name, members in classes.items()})
 
 
 def _true_values(
@@ -134,8 +123,9 @@ def planet_posteriors(posterior: Posterior, sample: Sample, points: Floats) -> p
         bare += by_relation[_ROCK:]
     radius += ((bare * measured) @ cores).sum(axis=0)
     radius *= sample.completeness.at(RADII, planets["period"].to_numpy())
-    table = pd.DataFrame(membership / membership.sum(axis=1, keepdims=True), columns=SUBPOPULATIONS)
-    return table.assign(
+    table = pd.DataFrame(membership, columns=SUBPOPULATIONS)
+    table = table.div(table.sum(axis=1), axis=0).assign(
         **_true_values("mass", data.log_mass, mass / data.mass_weights, planets, MASS_RANGE),
-        **_true_values("radius", LOG_RADII, radius, planets, RADIUS_RANGE),
+        **_true_values("radius", LOG_RADII, radius, planets, sample.completeness.radius_range),
     )
+    return table.where(table[SUBPOPULATIONS[0]].notna(), axis=0)  # Nothing is known of an impossible planet.

@@ -11,19 +11,20 @@ from scipy import special
 
 from syssim.api.results import summarise_draws
 from syssim.errors import check_integer, unknown_name
-from syssim.kernels.streams import Floats
+from syssim.kernels.streams import Floats, Indices
 from syssim.lazy import import_with_arviz
 from syssim.population import Model
 from syssim.storage import choose_seed
 from syssim.storage.runs import Arrays
 from syssim_waterworlds import products
 from syssim_waterworlds.forward import forward_model
-from syssim_waterworlds.mixtures import SUBPOPULATIONS, MixtureModel
+from syssim_waterworlds.mixtures import COMPOSITIONS, FORMATIONS, SUBPOPULATIONS, MixtureModel
 from syssim_waterworlds.modes import unpack_modes
+from syssim_waterworlds.parameters import Parameters
 from syssim_waterworlds.posterior import Posterior
 from syssim_waterworlds.predictive import draw_planets, simulate_sample
 from syssim_waterworlds.samples import Sample
-from syssim_waterworlds.sampling import MAX_R_HAT, MIN_ESS, Settings, is_converged
+from syssim_waterworlds.sampling import MAX_R_HAT, MIN_ESS, Settings, describe_impossible, is_converged
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -35,6 +36,10 @@ class MixtureFit:
     settings: Settings
     seed: int
     arrays: Arrays
+
+    @functools.cached_property
+    def _parameters(self) -> Parameters:
+        return Parameters(self.model)
 
     @functools.cached_property
     def posterior(self) -> Posterior:
@@ -50,7 +55,7 @@ class MixtureFit:
     @functools.cached_property
     def samples(self) -> pd.DataFrame:
         """The draws, chain after chain, with a column per parameter."""
-        return self.posterior.parameters.report(self.points())
+        return self._parameters.report(self.points())
 
     def summary(self) -> pd.DataFrame:
         """Return each parameter's ``median``, ``plus`` and ``minus`` (1σ), ``r_hat`` and ``ess``."""
@@ -63,13 +68,20 @@ class MixtureFit:
         return is_converged(self.arrays["r_hat"], self.arrays["ess"])
 
     @property
+    def impossible(self) -> Indices:
+        """The rows of the planets to which the model gives no chance, and which the draws therefore ignore."""
+        return self.arrays.get("impossible", np.empty(0, np.int64))
+
+    @property
     def doubtful(self) -> bool:
-        """Whether it did not converge, or over 5% of its trajectories diverged."""
-        return not self.converged or bool(self.arrays["diverging"].mean() > 0.05)
+        """Whether it did not converge, over 5% of its trajectories diverged, or some planets are `impossible`."""
+        return not self.converged or bool(self.arrays["diverging"].mean() > 0.05) or len(self.impossible) > 0
 
     @property
     def verdict(self) -> str:
         """The diagnostics, in a sentence."""
+        if len(self.impossible):
+            return f"{describe_impossible(self.model, self.impossible)} Its true deviance is infinite."
         chains, draws = self.arrays["mode"].shape
         figures = (
             f"largest R-hat {self.arrays['r_hat'].max():.3f}, smallest ESS {self.arrays['ess'].min():,.0f}, "
@@ -99,7 +111,7 @@ class MixtureFit:
                 "used": np.bincount(labels, minlength=len(modes)) / len(labels),
                 "paper": [bool(mode.paper) and self.model.is_published for mode in modes],
             }
-        ).join(self.posterior.parameters.report(np.array([mode.centre for mode in modes])))
+        ).join(self._parameters.report(np.array([mode.centre for mode in modes])))
         return table.sort_values("weight", ascending=False).set_axis(pd.RangeIndex(1, len(modes) + 1, name="mode"))
 
     def to_arviz(self) -> Any:
@@ -121,7 +133,7 @@ class MixtureFit:
 
     def fractions(self) -> pd.DataFrame:
         """Summarise the share of each subpopulation, and of ``gaseous``, ``rocky`` and ``icy`` planets."""
-        shares = self.fraction_samples.join(products.group(self.fraction_samples, products.COMPOSITIONS))
+        shares = self.fraction_samples.join(products.group(self.fraction_samples, COMPOSITIONS))
         return summarise_draws(shares).rename_axis("subpopulation")
 
     def icy_fraction(self, planets: int | None = None, *, seed: int | None = None) -> pd.Series:
@@ -129,7 +141,7 @@ class MixtureFit:
 
         With `planets`, each is the share among that many, which adds binomial noise; the paper took 1,000.
         """
-        shares = products.group(self.fraction_samples, products.COMPOSITIONS)["icy"].clip(0, 1)
+        shares = products.group(self.fraction_samples, COMPOSITIONS)["icy"].clip(0, 1)
         if planets is None:
             return shares
         count, generator = check_integer("planets", planets, 1, 10**12), np.random.default_rng(self._seed(seed))
@@ -143,8 +155,8 @@ class MixtureFit:
         """Return each planet's chance of each ``subpopulation``, ``formation`` or ``composition``."""
         classes: dict[str, Any] = {
             "subpopulation": {name: (name,) for name in SUBPOPULATIONS},
-            "formation": products.FORMATIONS,
-            "composition": products.COMPOSITIONS,
+            "formation": FORMATIONS,
+            "composition": COMPOSITIONS,
         }
         if by not in classes:
             raise unknown_name("grouping", by, classes)
@@ -165,7 +177,7 @@ class MixtureFit:
 
     def predictive(self, planets: int = 1000, draws: int = 500, *, seed: int | None = None) -> pd.DataFrame:
         """Return `planets` from each of some `draws`, with their true values and chance of being ``detected``."""
-        values = self.posterior.parameters.report(self.points(draws))
+        values = self._parameters.report(self.points(draws))
         table = draw_planets(self.model, values, planets, self._seed(seed))
         return table.assign(detected=self.sample.completeness.of_planets(table["radius"], table["period"]))
 
@@ -177,6 +189,12 @@ class MixtureFit:
             simulate_sample(self.model, self.samples.iloc[row], like=self.sample, seed=int(generator.integers(2**63)))
             for row in rows
         ]
+
+    def models(self, n: int) -> list[Model]:
+        """Return the model for `syssim.simulate` at n draws, spread evenly over the chains."""
+        rows = np.linspace(0, len(self.samples) - 1, check_integer("n", n, 1, 10_000)).astype(int)
+        population = forward_model(self.model)
+        return [population.with_values(**values) for values in self.samples.iloc[rows].to_dict("records")]
 
     def forward_model(self) -> Model:
         """Return the model for `syssim.simulate`, at the medians of the heaviest mode that was used."""
@@ -191,4 +209,5 @@ class MixtureFit:
         return f"<MixtureFit of Model {self.model.name} to {self.sample.name!r}: {state}, seed {self.seed}>"
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.verdict)}</p>{self.summary().to_html(float_format='{:.4g}'.format)}"
+        text = "<br>".join(map(html.escape, (repr(self)[1:-1], self.verdict)))
+        return f"<p>{text}</p>{self.summary().to_html(float_format='{:.4g}'.format)}"

@@ -17,6 +17,7 @@ from syssim.survey import Survey
 from syssim.tables import Column, Table, TableSource, read_table, write_table
 from syssim_waterworlds.completeness import Completeness
 from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, RADIUS_RANGE
+from syssim_waterworlds.published import MAX_IMPACT
 
 MAX_PLANETS = 20_000
 LEAST_ERROR = 1e-6
@@ -133,18 +134,20 @@ class Sample:
         n_stars: int | None = None,
         *,
         stars: Survey | TableSource | None = None,
-        max_impact: float = 0.9,
+        max_impact: float = MAX_IMPACT,
         name: str = "own",
     ) -> None:
         if (completeness is None) == (stars is None) or (stars is None and n_stars is None):
             raise InputError("Planets need either a completeness grid with the number of stars, or a star table.")
+        if stars is None and max_impact != MAX_IMPACT:
+            raise InputError("max_impact goes with a star table; a completeness grid holds its own cut.")
         if stars is not None:
             survey = stars if isinstance(stars, Survey) else Survey(stars)
             completeness = Completeness.of_survey(survey, max_impact=max_impact)
             n_stars = len(survey) if n_stars is None else n_stars
-        self.name = name
+        self.name = str(name)
         self.n_stars = check_integer("n_stars", n_stars, 1, 10**12)
-        self.completeness = completeness if isinstance(completeness, Completeness) else Completeness.read(completeness)
+        self.completeness = Completeness.read(completeness)
         self._planets = _read_planets(planets, self.completeness)
         radius, period = self.completeness.radius, self.completeness.period
         extents = ((radius, RADIUS_RANGE), (period, PERIOD_RANGE))

@@ -2,7 +2,8 @@
 
 Chains seldom cross between modes, so the density is split smoothly into one part per mode. Each part
 is sampled and weighed by itself. Each chain of the pooled result mixes the parts by its own
-estimate of their masses, so a poor estimate shows in R-hat.
+estimate of their masses, so a poor estimate shows in R-hat. If the chains of a pooled fit come upon a
+mode that the search missed, it becomes a part too, and sampling starts again.
 """
 
 import dataclasses
@@ -16,14 +17,14 @@ import pandas as pd
 from scipy import special
 
 from syssim.errors import InputError, check_integer, unknown_name
-from syssim.kernels.streams import Floats
+from syssim.kernels.streams import Floats, Indices
 from syssim.lazy import import_with_arviz
 from syssim.storage.runs import Arrays
 from syssim_waterworlds.chains import Job, Stretch, join, run_chain, weigh_mode
 from syssim_waterworlds.grids import FLUXES
 from syssim_waterworlds.kernels.posterior import log_shares
 from syssim_waterworlds.mixtures import MixtureModel
-from syssim_waterworlds.modes import Mapper, Mode, find_modes, merge, pack_modes, shapes_of
+from syssim_waterworlds.modes import Mapper, Mode, find_modes, merge, pack_modes, shapes_of, split
 from syssim_waterworlds.posterior import Posterior
 
 MODES = ("pooled", "dominant", "paper")
@@ -32,6 +33,7 @@ LEAST_WEIGHT = 0.005
 """Modes with less of the mass than this are reported, but not pooled."""
 WARMUP = 100
 _PILOT_DRAWS, _MOST_PILOTS, _PILOT_REACH = 250, 6, 10.0
+_MOST_RESTARTS = 2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,8 +97,14 @@ def is_converged(r_hat: Floats, ess: Floats) -> bool:
     return bool(np.all(r_hat < MAX_R_HAT) and np.all(ess > MIN_ESS))
 
 
+def describe_impossible(model: MixtureModel, rows: Indices) -> str:
+    """Name the planets to which a model gives no chance."""
+    shown = ", ".join(map(str, rows[:10])) + ", …" * (len(rows) > 10)
+    return f"Model {model.name} cannot make {len(rows):,} of the planets, in rows {shown} (from 0) of the sample."
+
+
 def _pilot(
-    posterior: Posterior, run: Callable[[Job], Stretch], found: list[Mode], seed: Sequence[int], mapper: Mapper
+    posterior: Posterior, found: list[Mode], seed: Sequence[int], mapper: Mapper
 ) -> tuple[list[Mode], list[Mode], Floats]:
     """Give the likely modes a short chain each. Return them, the others, and all the draws."""
     likely = [
@@ -105,7 +113,7 @@ def _pilot(
     ]
     modes = list(itertools.compress(found, likely))
     jobs = [Job(modes, n, mode, mode.peak, WARMUP, _PILOT_DRAWS, (*seed, 1, n)) for n, mode in enumerate(modes)]
-    stretches = list(mapper(run, jobs))
+    stretches = list(mapper(functools.partial(run_chain, posterior), jobs))
     measured = (
         dataclasses.replace(
             modes[n].reshaped(stretch.draws), log_mass=weigh_mode(posterior, modes, n, [stretch], (*seed, 5, n))[0]
@@ -122,21 +130,81 @@ def _wanted(modes: Sequence[Mode], choice: str) -> list[int]:
     return [[mode.paper for mode in modes].index(True) if choice == "paper" else 0]
 
 
-def _pool(parts: list[list[Stretch]], weights: Floats, positions: list[int], seed: Sequence[int]) -> Arrays:
-    """Mix each chain's draws from the modes, keeping their order. `parts` and `weights` are by mode and chain."""
-    generator = np.random.default_rng([*seed, 3])
-    length = int((np.array([[len(part[0].draws)] for part in parts]) / weights.clip(1e-9)).min())
+@dataclasses.dataclass
+class _Part:
+    """The chains of ``modes[position]``. `frame` is that mode as they measure it, and `log_masses` each one's mass."""
+
+    position: int
+    frame: Mode
+    starts: Floats
+    chains: list[Stretch] = dataclasses.field(default_factory=list)
+    log_masses: Floats = dataclasses.field(init=False)
+
+    def __len__(self) -> int:
+        return len(self.chains[0].draws) if self.chains else 0
+
+
+def _start(modes: Sequence[Mode], visited: Floats, settings: Settings, seed: Sequence[int]) -> list[_Part]:
+    """Start the chains of each wanted mode from earlier draws that lie well inside it."""
+    shapes, generator, parts = shapes_of(modes), np.random.default_rng([*seed, 4]), []
+    for position in _wanted(modes, settings.mode):
+        inside = visited[np.argsort(-log_shares(visited, shapes, position))[: _PILOT_DRAWS // 2]]
+        parts.append(_Part(position, modes[position], generator.choice(inside, settings.chains, replace=False)))
+    return parts
+
+
+def _extend(
+    posterior: Posterior,
+    modes: Sequence[Mode],
+    parts: Sequence[_Part],
+    goal: int,
+    seed: Sequence[int],
+    turn: int,
+    mapper: Mapper,
+) -> None:
+    """Lengthen the parts' chains until they can be pooled into `goal` draws each, and weigh them again."""
+    # Light modes are the more ragged, so they get a little extra.
+    shares = special.softmax([part.frame.log_mass for part in parts]) ** 0.8
+    needs = {n: need for n, part in enumerate(parts) if (need := math.ceil(goal * shares[n]) - len(part)) > 0}
+    jobs = [
+        Job(modes, parts[n].position, parts[n].frame, start, WARMUP, max(need, WARMUP), (*seed, 2, turn, n, chain))
+        for n, need in needs.items()
+        for chain, start in enumerate(parts[n].starts)
+    ]
+    stretches = iter(list(mapper(functools.partial(run_chain, posterior), jobs)))
+    for n in needs:
+        part = parts[n]
+        new = list(itertools.islice(stretches, len(part.starts)))
+        part.chains = [join(pair) for pair in zip(part.chains, new, strict=True)] if part.chains else new
+        part.starts = np.array([stretch.draws[-1] for stretch in new])
+        # If a turn of several parts failed, noise in their masses is a likely reason, and proposals are cheap.
+        proposals = 4 * len(part) if turn and len(parts) > 1 else 0
+        arguments = modes, part.position, part.chains, (*seed, 6, turn, n), proposals
+        log_mass, part.log_masses = weigh_mode(posterior, *arguments)
+        part.frame = dataclasses.replace(modes[part.position].reshaped(join(part.chains).draws), log_mass=log_mass)
+
+
+def _pool(parts: Sequence[_Part], seed: Sequence[int]) -> Arrays:
+    """Mix each chain's draws from the parts, keeping their order."""
+    generator, weights = np.random.default_rng([*seed, 3]), special.softmax([p.log_masses for p in parts], axis=0)
+    length = int((np.array([[len(part)] for part in parts]) / weights.clip(1e-9)).min())
     shape = (weights.shape[1], length)
-    pooled = {"draws": np.empty((*shape, parts[0][0].draws.shape[1])), "diverging": np.empty(shape, bool)}
+    pooled = {"draws": np.empty((*shape, len(parts[0].frame.centre))), "diverging": np.empty(shape, bool)}
     pooled["mode"] = np.empty(shape, np.int64)
     for chain, shares in enumerate(weights.T):
         labels = generator.permutation(np.searchsorted(np.cumsum(shares)[:-1], (np.arange(length) + 0.5) / length))
-        pooled["mode"][chain] = np.take(positions, labels)
+        pooled["mode"][chain] = np.take([part.position for part in parts], labels)
         for label, part in enumerate(parts):
-            rows = np.linspace(0, len(part[chain].draws) - 1, np.count_nonzero(labels == label)).astype(int)
-            pooled["draws"][chain, labels == label] = part[chain].draws[rows]
-            pooled["diverging"][chain, labels == label] = part[chain].diverging[rows]
+            rows = np.linspace(0, len(part) - 1, np.count_nonzero(labels == label)).astype(int)
+            pooled["draws"][chain, labels == label] = part.chains[chain].draws[rows]
+            pooled["diverging"][chain, labels == label] = part.chains[chain].diverging[rows]
     return pooled
+
+
+def _next_goal(goal: int, r_hat: Floats, ess: Floats) -> int:
+    """Return the draws per chain that should converge: R-hat − 1 and 1/ESS both fall in proportion to them."""
+    shortfall = np.nan_to_num(max(1.2 * MIN_ESS / ess.min(), (r_hat.max() - 1) / (0.7 * (MAX_R_HAT - 1))), nan=3)
+    return int(goal * np.clip(shortfall, 1.5, 3))
 
 
 def sample_posterior(
@@ -145,53 +213,37 @@ def sample_posterior(
     seed: Sequence[int],
     mapper: Mapper = map,
     notify: Callable[[str], None] = lambda _: None,
+    *,
+    strict: bool = False,
 ) -> Arrays:
     """Return ``draws`` by chain with their ``mode`` and ``diverging``, ``r_hat``, ``ess`` and the packed modes.
 
-    The result depends on `seed` alone, not on where `mapper` runs its tasks.
+    The result depends on `seed` alone, not on where `mapper` runs its tasks. ``impossible`` lists the
+    planets to which the model gives no chance; with `strict`, they are refused before any sampling.
     """
-    run = functools.partial(run_chain, posterior)
     notify("searching for modes")
     found = find_modes(posterior, [*seed, 0], settings.starts, mapper)
+    if strict and len(rows := posterior.impossible(found[0].peak[None])):
+        raise InputError(f"{describe_impossible(posterior.model, rows)} Leave them out, or fit another model.")
     notify("weighing modes")
-    modes, others, visited = _pilot(posterior, run, found, seed, mapper)
-    positions, chains = _wanted(modes, settings.mode), range(settings.chains)
-    frames = [modes[position] for position in positions]
-    log_masses, by_chain = np.array([frame.log_mass for frame in frames]), np.empty((len(frames), len(chains)))
-    shapes, generator = shapes_of(modes), np.random.default_rng([*seed, 4])
-    starts = []
-    for position in positions:
-        inside = visited[np.argsort(-log_shares(visited, shapes, position))[: _PILOT_DRAWS // 2]]
-        starts.append(generator.choice(inside, settings.chains, replace=False))
-    parts: list[list[Stretch]] = [[] for _ in positions]
-    goal = min(settings.draws, settings.max_draws)
+    modes, others, visited = _pilot(posterior, found, seed, mapper)
+    restarts = _MOST_RESTARTS if settings.mode == "pooled" else 0
+    modes = split(modes, visited) if restarts else modes
+    first_goal = min(settings.draws, settings.max_draws)
+    parts, goal = _start(modes, visited, settings, seed), first_goal
     for turn in itertools.count():
         notify(f"{goal:,} draws per chain")
-        shares = special.softmax(log_masses) ** 0.8  # Light modes are the more ragged, so they get a little extra.
-        needs = [
-            math.ceil(goal * w) - (len(part[0].draws) if part else 0) for w, part in zip(shares, parts, strict=True)
-        ]
-        active = [n for n, need in enumerate(needs) if need > 0]
-        jobs = [
-            Job(modes, positions[n], frames[n], starts[n][c], WARMUP, max(needs[n], WARMUP), (*seed, 2, turn, n, c))
-            for n in active
-            for c in chains
-        ]
-        stretches = iter(list(mapper(run, jobs)))
-        for n in active:
-            new = list(itertools.islice(stretches, settings.chains))
-            parts[n] = [join(pair) for pair in zip(parts[n], new, strict=True)] if parts[n] else new
-            frames[n] = modes[positions[n]].reshaped(join(parts[n]).draws)
-            starts[n] = np.array([stretch.draws[-1] for stretch in new])
-            log_masses[n], by_chain[n] = weigh_mode(posterior, modes, positions[n], parts[n], (*seed, 6, turn, n))
-        pooled = _pool(parts, special.softmax(by_chain, axis=0), positions, seed)
+        _extend(posterior, modes, parts, goal, seed, turn, mapper)
+        pooled, frames = _pool(parts, seed), {part.position: part.frame for part in parts}
+        measured = [frames.get(position, mode) for position, mode in enumerate(modes)]
         r_hat, ess = diagnose(posterior, pooled["draws"]).to_numpy().T
         if is_converged(r_hat, ess) or goal >= settings.max_draws:
             break
-        # R-hat − 1 and 1/ESS both fall in proportion to the draws.
-        shortfall = np.nan_to_num(max(1.2 * MIN_ESS / ess.min(), (r_hat.max() - 1) / (0.7 * (MAX_R_HAT - 1))), nan=3)
-        goal = min(int(goal * np.clip(shortfall, 1.5, 3)), settings.max_draws)
-    final = list(modes)
-    for position, frame, log_mass in zip(positions, frames, log_masses, strict=True):
-        final[position] = dataclasses.replace(frame, log_mass=log_mass)
-    return pooled | {"r_hat": r_hat, "ess": ess} | pack_modes([*final, *others])
+        drawn = join([chain for part in parts for chain in part.chains]).draws
+        if restarts and len(finer := split(measured, drawn)) > len(modes):
+            modes, visited, restarts = finer, np.concatenate([visited, drawn]), restarts - 1
+            parts, goal = _start(modes, visited, settings, seed), first_goal
+        else:
+            goal = min(_next_goal(goal, r_hat, ess), settings.max_draws)
+    impossible = posterior.impossible(pooled["draws"][:, -5:].reshape(-1, len(posterior)))
+    return pooled | {"r_hat": r_hat, "ess": ess, "impossible": impossible} | pack_modes([*measured, *others])

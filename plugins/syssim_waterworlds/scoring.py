@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,13 @@ from syssim_waterworlds.smoothing import smooth_weights
 METHODS = ("refit", "loo", "reweight")
 SCORES = ("normalised", "printed")
 _FOLD_DRAWS, _REWEIGHTED_DRAWS = 400, 2000
+_BLOCK = 100
+"""Planets reweighted at a time, which bounds the memory."""
+
+
+def as_list(given: Any) -> list[Any]:
+    """Return one name or model, or several, as a list."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,8 +49,7 @@ class Plan:
         """Check a user's choices; without `models`, take the paper's ten."""
         if method not in METHODS:
             raise unknown_name("method", method, METHODS)
-        listed = [models] if isinstance(models, ModelLike) else MODELS if models is None else models
-        found = tuple(map(find_model, listed))
+        found = tuple(map(find_model, as_list(MODELS if models is None else models)))
         names = [model.name.lower() for model in found]
         if len(set(names)) < max(len(names), 2):
             raise InputError(f"The models are {[model.name for model in found]}; give two or more, each once.")
@@ -79,17 +85,25 @@ def _log_scores(posterior: Posterior, points: Floats) -> tuple[Floats, Floats, F
     return pointwise.T, expected, np.array([np.log(expected / posterior.data.stars), points[:, RATE]])
 
 
-def reweighted_scores(posterior: Posterior, points: Floats, groups: Indices) -> tuple[Floats, Floats]:
-    """Return both scores of each planet, and its Pareto k, reweighting draws to leave out its group.
+def reweighted_scores(posterior: Posterior, points: Floats, folds: Indices) -> Arrays:
+    """Return both scores of each planet, and its Pareto k, for the methods ``loo`` and ``reweight``.
 
     Leaving planets out also scales the number of stars, and so the expected count.
     """
     pointwise, expected, divisors = _log_scores(posterior, points)
-    ratios = np.zeros((groups.max() + 1, len(points)))
-    np.add.at(ratios, groups, expected / len(groups) - pointwise)
-    weights, shape = smooth_weights(ratios)
-    pointwise += weights[groups]
-    return np.array([special.logsumexp(pointwise - divisor, axis=1) for divisor in divisors]), shape[groups]
+    count, released = len(folds), expected / len(folds)
+    arrays = {"loo": np.empty((len(SCORES), count)), "reweight": np.empty((len(SCORES), count))}
+    arrays |= {"loo_k": np.empty(count), "reweight_k": np.empty(count)}
+    ratios = [(released - pointwise[folds == fold]).sum(axis=0) for fold in range(folds.max() + 1)]
+    fold_weights, fold_shapes = smooth_weights(np.array(ratios))
+    for first in range(0, count, _BLOCK):
+        rows = slice(first, first + _BLOCK)
+        block = np.ascontiguousarray(pointwise[rows])
+        smoothed = smooth_weights(released - block), (fold_weights[folds[rows]], fold_shapes[folds[rows]])
+        for method, (weights, shapes) in zip(("loo", "reweight"), smoothed, strict=True):
+            arrays[method][:, rows] = np.log(np.exp(block + weights) @ np.exp(-divisors.T)).T
+            arrays[f"{method}_k"][rows] = shapes
+    return arrays
 
 
 def refitted_scores(
@@ -142,9 +156,7 @@ class _Scorer:
             return {"scores": refitted_scores(posterior, task.modes, task.used, folds == task.fold, seed)}
         arrays = sample_posterior(posterior, settings, seed)
         points = MixtureFit(task.model, sample, settings, self.seed, arrays).points(_REWEIGHTED_DRAWS)
-        for method, groups in (("loo", np.arange(len(sample))), ("reweight", folds)):
-            arrays[method], arrays[f"{method}_k"] = reweighted_scores(posterior, points, groups)
-        return arrays
+        return arrays | reweighted_scores(posterior, points, folds)
 
 
 def run_plan(
@@ -165,6 +177,8 @@ def run_plan(
     # The slowest go first, so that no worker is left alone with one at the end.
     models = sorted(plan.models, key=lambda model: -len(model.parameter_names))
     fits = [_Task(label, model) for label in samples for model in models]
+    if len({step_name(task.label, task.model).lower() for task in fits}) < len(fits):
+        raise InputError("Two pairs of a true and a fitted model join into one name; rename one of the models.")
     complete("Fitting", fits)
     if plan.method == "refit":
         folds = []

@@ -1,4 +1,5 @@
 import dataclasses
+import errno
 import shutil
 
 import numpy as np
@@ -10,8 +11,10 @@ from waterworlds import brute_force
 
 import syssim
 import syssim_waterworlds as ww
+from syssim.tables import atomic_path
+from syssim_waterworlds import figures, modes
 from syssim_waterworlds.chains import Stretch, weigh_mode
-from syssim_waterworlds.modes import Mode
+from syssim_waterworlds.modes import Mode, split
 from syssim_waterworlds.products import planet_posteriors
 from syssim_waterworlds.smoothing import smooth_weights
 
@@ -117,6 +120,93 @@ def test_bridge_sampling_finds_a_known_mass():
     log_mass, by_chain = weigh_mode(Known(), [mode], 0, stretches, [1])
     assert log_mass == pytest.approx(3, abs=0.08)
     assert by_chain == pytest.approx(3, abs=0.2)
+
+
+@pytest.mark.parametrize("gap", [0, 9])
+def test_a_mode_is_split_only_if_its_draws_lie_in_two_groups(gap):
+    draws = np.random.default_rng(0).standard_normal((2000, 20))
+    draws[300:800, :4] += gap / 2
+    found = split([Mode(np.zeros(20), 0.0, np.zeros(20), np.eye(20), 1.0, paper=True)], draws)
+    expected = [(1 + np.log(0.75), 0, True), (1 + np.log(0.25), gap / 2, False)] if gap else [(1, 0, True)]
+    np.testing.assert_allclose([(mode.log_mass, mode.centre[0], mode.paper) for mode in found], expected, atol=0.15)
+
+
+def test_a_restart_with_split_modes_leaves_the_posterior_alone(recovered, monkeypatch):
+    """The one mode is cut by force. With an ESS over 200, a mean is good to 0.07σ and a width to 5%."""
+    monkeypatch.setattr(modes, "_APART", 0.0)
+    monkeypatch.setattr("syssim_waterworlds.sampling._MOST_RESTARTS", 1)
+    cut = ww.fit("Z", recovered.sample, seed=2, threads=1, starts=0, chains=2, draws=200, max_draws=500)
+    assert cut.modes["used"].tolist() == pytest.approx([0.5, 0.5], abs=0.2)
+    width = recovered.samples.std()
+    assert ((cut.samples.mean() - recovered.samples.mean()) / width).abs().max() < 0.3
+    assert (cut.samples.std() / width).to_numpy() == pytest.approx(1, abs=0.2)
+
+
+def test_planets_that_a_model_cannot_make_are_not_dropped_silently(tiny):
+    planets = tiny.planets.query("radius < 2.5").filter(["period", "radius", "radius_err"]).reset_index(drop=True)
+    planets.loc[7] = 10, 20, 0.2
+    sample = ww.Sample(planets, tiny.completeness, tiny.n_stars)
+    with pytest.raises(syssim.InputError, match="cannot make 1 of the planets, in rows 7 "):
+        ww.fit("NR+NI", sample, **BRIEF)
+    with pytest.warns(syssim.SyssimWarning, match="NR-NI cannot make"):
+        fits = ww.compare(["NR+NI", "2"], sample, method="loo", **BRIEF).fits
+    assert [fit.impossible.tolist() for fit in fits.values()] == [[7], []]
+    unknown = fits["NR-NI"].planets()[["intrinsically icy", "true_mass"]].isna()
+    assert np.argwhere(unknown).tolist() == [[7, 0], [7, 1]]
+
+
+def test_true_radii_stay_inside_the_completeness_grid():
+    grid = ww.Completeness([2, 3], [1, 50], np.full((2, 2), 0.1))
+    with pytest.warns(syssim.SyssimWarning, match="spans only"):
+        sample = ww.Sample(pd.DataFrame({"period": [5], "radius": [2.05], "radius_err": [0.5]}), grid, 100)
+    posterior = ww.Posterior("3", sample)
+    found = planet_posteriors(posterior, sample, posterior.parameters.point()[None]).iloc[0]
+    assert found["true_radius"] - found["true_radius_minus"] > 2
+
+
+def test_a_fits_models_give_its_occurrence(recovered, small):
+    """Gamma0 is known to about 7%, so forty draws give its median to 1.5%."""
+    catalogs = [syssim.simulate(model, survey=small, seed=n) for n, model in enumerate(recovered.models(40))]
+    rates, expected = [len(catalog) / len(small) for catalog in catalogs], recovered.samples["Gamma0"]
+    assert np.median(rates) == pytest.approx(expected.median(), rel=0.05)
+    assert np.std(rates) == pytest.approx(expected.std(), rel=0.4)
+
+
+def test_two_fits_of_one_model_are_both_drawn(recovered):
+    other = dataclasses.replace(recovered, settings=ww.Settings(mode="paper"))
+    labels = ww.plot_icy_fraction(recovered, other).axes[0].get_legend_handles_labels()[1]
+    assert [label.rsplit(", ")[-1] for label in labels] == ["pooled", "paper"]
+
+
+def test_results_are_short_in_a_notebook(recovered):
+    sample, posterior = recovered.sample, recovered.posterior
+    for result in (recovered, sample, sample.completeness, posterior, posterior.likelihood()):
+        assert len(repr(result)) < 120
+        assert "0x" not in repr(result)
+    for result in (recovered, sample, sample.completeness):
+        assert result._repr_html_().count("<tr") < 25
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_run_that_stops_while_writing_resumes_and_keeps_names_as_text(tiny, tmp_path, monkeypatch, failure):
+    def fail(_):
+        with atomic_path(tmp_path / "radii.png") as partial:
+            partial.write_text("half")
+            raise failure
+
+    sample = ww.Sample(tiny.planets.assign(**{"@name": "=1+1"}), tiny.completeness, tiny.n_stars)
+    monkeypatch.setattr(figures, "fit_figures", fail)
+    with pytest.raises(type(failure)):
+        ww.fit("Z", sample, out=tmp_path, **BRIEF)
+    for load in (syssim.load, ww.load_fit):
+        with pytest.raises(syssim.InputError, match="has not finished"):
+            load(str(tmp_path))
+    monkeypatch.setattr(figures, "fit_figures", lambda _: {})
+    ww.fit("Z", sample, out=tmp_path, **BRIEF)
+    assert set(ww.load_fit(str(tmp_path)).planets()["@name"]) == {"=1+1"}
+    assert set(pd.read_csv(tmp_path / "planets.csv")["'@name"]) == {"'=1+1"}
+    with pytest.raises(syssim.InputError, match="holds a waterworlds-fit"):
+        ww.load_comparison(tmp_path)
 
 
 def test_smoothing_finds_a_known_tail_and_mean():

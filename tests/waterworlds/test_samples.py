@@ -107,6 +107,24 @@ def test_bad_grids_are_refused(tiny, change, message):
 
 
 @pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        (([30, 1], [1, 100], [[0.1] * 2] * 2), "radius.*rising"),
+        (([1, 30], [1, 10, 100], [[0.1] * 2] * 3), "a row per radius"),
+        (([1, 30], [1, 100], [[5.0] * 2] * 2), "from 0 to 1"),
+    ],
+)
+def test_grids_made_from_arrays_are_checked_too(arrays, message):
+    with pytest.raises(syssim.InputError, match=message):
+        ww.Completeness(*arrays)
+
+
+def test_a_cut_in_impact_is_not_ignored_beside_a_grid(tiny):
+    with pytest.raises(syssim.InputError, match="max_impact goes with a star table"):
+        ww.Sample(tiny.planets, tiny.completeness, 100, max_impact=0.7)
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ("fit Icy7", "Did you mean"),
