@@ -7,6 +7,7 @@ from typing import Any
 
 from syssim.api import lookup
 from syssim.api.ensembles import Ensemble
+from syssim.api.results import FitResult
 from syssim.errors import InputError, SyssimError
 from syssim.population import Model
 from syssim.registry import installed
@@ -70,7 +71,10 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
             if manifest["kind"] != "catalog":
                 if manifest.get("results") is None:
                     raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
-                return installed().get("kind of run", manifest["kind"])(path)
+                result = installed().get("kind of run", manifest["kind"])(path)
+                if isinstance(result, FitResult):
+                    result.describe()  # So that a damaged report fails here, and not when it is shown.
+                return result
             stored = stored_survey(path, manifest["survey"])
             records = {str(run): record for run, record in enumerate(manifest.get("runs", ()), start=1)} or {"": {}}
         runs = list(records)

@@ -41,7 +41,9 @@ def parse_yaml(text: str, source: str) -> Any:
                 line = event.start_mark.line + 1 if event.start_mark else 1
                 raise InputError(f"{source}, line {line}: at most {MAX_DEPTH} levels, and no aliases, are accepted.")
         root = yaml.compose(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except InputError:
+        raise
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # The last two, for an escape such as "\UFFFFFFFF".
         raise InputError(f"{source} is not valid YAML: {error}") from error
     return "" if root is None else convert(root)
 

@@ -147,7 +147,8 @@ def read_catalog(
             if not (text and name in _IN_SYSSIM_FILES[stem]):
                 columns[name] = _stored_column(table, name, kind, labels.get(name))
         columns["star"] = host_rows(table, len(survey))
-        return {name: columns[name] for name in types}, survey, model, manifest["seed"], parameters, labels
+        ordered = {name: columns[name] for name in (*types, "system", "period")}
+        return ordered, survey, model, manifest["seed"], parameters, labels
 
     observed = Observed(*read("observed"), window=manifest["window"] and stored_window(manifest["window"]))
     if "planets" not in manifest["types"]:

@@ -225,6 +225,14 @@ def test_a_damaged_table_is_named(tmp_path, old, new, message):
         syssim.load(path.parent)
 
 
+@pytest.mark.parametrize(("name", "entry"), [("fit", '"best_distance"'), ("csv", '"period": "float64"')])
+def test_a_manifest_that_lacks_an_entry_is_refused(tmp_path, name, entry):
+    path = shutil.copytree(OLD_FOLDERS / name, tmp_path / name) / "syssim.json"
+    path.write_text("\n".join(line for line in path.read_text().splitlines() if entry not in line))
+    with pytest.raises(syssim.InputError, match="is damaged"):
+        syssim.load(path.parent)
+
+
 @settings(max_examples=60)
 @given(st.sampled_from(["csv", "ensemble", "fit"]), st.sampled_from([None, "x", -1, 1e400, [], [[1]], {}]), st.data())
 def test_a_damaged_manifest_gives_a_result_or_an_input_error(tmp_path_factory, name, value, data):
@@ -237,4 +245,5 @@ def test_a_damaged_manifest_gives_a_result_or_an_input_error(tmp_path_factory, n
     (folder / "syssim.json").write_text(json.dumps(manifest))
     with contextlib.suppress(syssim.InputError):
         loaded = syssim.load(folder)
+        assert repr(loaded)
         assert len(loaded[0] if name == "ensemble" else loaded.observed) == (35 if name == "fit" else 5)
