@@ -7,7 +7,7 @@ import pandas as pd
 from syssim.errors import InputError
 from syssim.tables.table import NO_VALUE
 
-FORMULA = r"'*[\s\v]*[-=+@]"
+FORMULA = r"['\s\v]*[-=+@]"
 """How text starts that a spreadsheet would run. It is written after an apostrophe, which reading removes."""
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
@@ -50,34 +50,48 @@ def read_cells(
             if 2 * sample.str.fullmatch(rf"[^A-Za-z]*{_EXPONENT}").sum() >= len(sample) > 0:
                 numeric[position] = _plain_digits(values.dropna())
             result[position] = values if position in expected or position in numeric else text.replace("", None)
-    commas = {position: text[text.str.fullmatch(_WITH_COMMA)] for position, text in numeric.items()}
-    # Beside numbers with decimal points, "14,15" in a column that nobody asked for is a list.
-    points = any(cells.dtype.kind == "f" for cells in columns.values())
-    commas = {position: text for position, text in commas.items() if len(text) and (position in expected or not points)}
-    decimal_commas = any(
-        text.str.fullmatch(_COMMA_DECIMAL).all() and not text.str.fullmatch(_GROUPED).all() for text in commas.values()
-    )
-    for position, text in numeric.items():
-        if position in commas:
-            doubts = commas[position]
-            if decimal_commas:
-                grouped = text.str.fullmatch(_GROUPED) & ~text.str.contains(",")
-                doubts = text[grouped | (text.str.fullmatch(_WITH_COMMA) & ~text.str.fullmatch(_COMMA_DECIMAL))]
-            if not len(doubts):
-                text = text.str.replace(",", ".")
-            elif position in expected:
-                raise InputError(
-                    f"{name}, line {doubts.index[0]}, column {labels[position]!r}: the separator in "
-                    f"{doubts.iloc[0]!r} may mark decimals or thousands. Write numbers without a thousands mark."
-                )
-            else:
-                continue
+    for position, text in _with_decimal_points(numeric, columns, labels, name, expected).items():
         numbers, cells = text[text.str.fullmatch(_NUMBER)], result[position]
         if len(numbers) == len(text) and position not in padded:
             result[position] = _parse(numbers).reindex(cells.index)
         else:
             result[position] = numbers.reindex(cells.index).fillna(cells)
     return {position: _plain_type(cells) for position, cells in result.items()}
+
+
+def _with_decimal_points(
+    numeric: dict[int, pd.Series],
+    columns: Mapping[int, pd.Series],
+    labels: list[str],
+    name: str,
+    expected: Collection[int],
+) -> dict[int, pd.Series]:
+    """Rewrite decimal commas in the `numeric` text. A column in doubt is an error if expected, and else left out."""
+    floats = {position: cells for position, cells in columns.items() if cells.dtype.kind == "f"}
+    commas = {position: text[text.str.fullmatch(_WITH_COMMA)] for position, text in numeric.items()}
+    doubts = {position: text for position, text in commas.items() if len(text)}
+    # Beside numbers with decimal points, "14,15" in a column that nobody asked for is a list.
+    decimal = [position for position in doubts if position in expected or not floats]
+    if any(
+        doubts[p].str.fullmatch(_COMMA_DECIMAL).all() and not doubts[p].str.fullmatch(_GROUPED).all() for p in decimal
+    ):
+        for position in decimal:
+            text = numeric[position]
+            marked = text.str.fullmatch(_WITH_COMMA) | text.str.fullmatch(_GROUPED)
+            doubts[position] = text[marked & ~text.str.fullmatch(_COMMA_DECIMAL)]
+        for position in floats.keys() & expected:  # Beside decimal commas, 1.874 may be a whole number.
+            parts = floats[position].dropna().astype(float)
+            parts = parts[parts != parts.round()]
+            if (parts.abs().between(1, 1000) & (parts == parts.round(3))).all():
+                doubts[position] = parts.head(1).map("{:.3f}".format)
+    doubts = {position: text for position, text in doubts.items() if len(text)}
+    for position in sorted(doubts.keys() & expected):
+        raise InputError(
+            f"{name}, line {doubts[position].index[0]}, column {labels[position]!r}: the separator in "
+            f"{doubts[position].iloc[0][:40]!r} may mark decimals or thousands. Write all numbers with the same decimal "
+            "mark, and without a thousands mark."
+        )
+    return {position: text.str.replace(",", ".") for position, text in numeric.items() if position not in doubts}
 
 
 def _plain_digits(text: pd.Series) -> pd.Series:

@@ -119,7 +119,8 @@ def _find_header(lines: list[str], name: str, expect: set[str]) -> tuple[int, st
 
 def _without_remarks(lines: Iterable[str], first: int, separator: str, name: str) -> tuple[io.BytesIO, pd.Index]:
     """Return the rows alone, and the line on which each starts. A quoted cell may run over several lines."""
-    gap = r"[ \t]" if separator == _SPACES else re.escape(separator)
+    gap = r"[ \t]++" if separator == _SPACES else re.escape(separator)
+    # Fields to the end of the line, each of which closes the quotation mark that it starts with, if any.
     closed = re.compile(rf'(?:(?> *+"(?:[^"]++|"")*+"|(?! *+"))(?:(?!{gap}).)*+(?:{gap}|$))*+\n?')
     body, places, inside = io.BytesIO(), [], False
     for number, line in enumerate(lines, start=first):

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_same, uniform_stars
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import syssim
@@ -145,6 +145,7 @@ NAMES = st.lists(st.sampled_from([*"=+-@'\" \t\n#,;é", "NA", "None", "007", "1,
 )
 
 
+@example(["'=a", "007", " NA"], " '=\n")
 @given(st.lists(NAMES, min_size=1, max_size=5), NAMES)
 def test_names_stay_text_and_come_back(tmp_path_factory, names, label):
     planets = pd.DataFrame({"star": 0, "period": np.arange(len(names)) + 3.0, "depth": 500, "name": names})

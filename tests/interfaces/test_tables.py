@@ -68,6 +68,7 @@ def test_astronomers_formats(tmp_path, suffix, format):
         ("name,mass,Mass\nA,1,2\n", "2 columns named 'mass'"),
         ("\n\n", "is empty"),
         ("name;mass\nA;0,5\nB;1.234\n", "line 3.*'1.234' may mark decimals or thousands"),
+        ("name;mass;teff\nA;0,5;5.800\n", "line 2.*'5.800' may mark decimals or thousands"),
         ("name,mass\nA,1\nB,10³\n", "line 3 has '10³'"),
         ("name,mass\nA,1\x002\n", "line 2, is not text"),
         ('name,mass\nA,1\n"B,2\nC,3\n', "line 3, opens a quotation mark"),
@@ -148,3 +149,18 @@ def test_a_damaged_file_gives_a_table_or_an_input_error(tmp_path_factory, suffix
 def test_an_index_of_identifiers_in_parquet_is_kept(tmp_path):
     pd.DataFrame({"kepid": [11, 22], "mass": 1.0}).set_index("kepid").to_parquet(tmp_path / "t.parquet")
     assert read_table(tmp_path / "t.parquet").frame.kepid.tolist() == [11, 22]
+
+
+@given(
+    st.lists(st.tuples(st.text('ab ,;"#\n'), st.floats(0.001, 0.9), st.sampled_from(["", "\n", '#,"\n'])), min_size=1),
+    st.sampled_from([(",", "."), ("\t", "."), (";", ","), ("|", ".")]),
+)
+def test_rows_keep_their_values_and_lines_among_remarks(tmp_path_factory, rows, marks):
+    (separator, decimal), text, lines = marks, "A title\n" + marks[0].join(EXPECT) + "\n", []
+    for name, mass, remark in rows:
+        text += remark
+        lines.append(text.count("\n") + 1)
+        text += separator.join(['"x' + name.replace('"', '""') + 'x"', repr(mass).replace(".", decimal), "5800\n"])
+    table = read(tmp_path_factory.getbasetemp(), text)
+    assert table.frame.to_numpy().tolist() == [[f"x{name}x", mass, 5800] for name, mass, _ in rows]
+    assert table.places.tolist() == lines
