@@ -11,8 +11,8 @@ def test_a_model_shows_its_parameters_and_papers_in_a_notebook(name):
     model = syssim.model(name).derive(description="<script>")
     shown = model._repr_html_()
     assert all(f"<th>{parameter}</th>" in shown for parameter in model.parameters)
-    assert any("He, Ford" in paper for paper in model.citations)
-    assert html.escape(model.citations[-1]) in shown
+    assert model.citations
+    assert all(html.escape(paper) in shown for paper in model.citations)
     assert "<script>" not in shown
 
 
