@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from syssim_imputation.synthetic import SyntheticPopulation
 
 _SHOWN_DONORS = 10
-_MOST_POINTS = 20_000
+_MOST_POINTS, _MOST_BARS = 20_000, 3000
 _MARKERS = "os^Dv<>P"
 
 
@@ -79,7 +79,10 @@ def _draw_donors(axes: Any, donors: pd.DataFrame) -> None:
 
 
 def plot_masses(table: pd.DataFrame, planets: Planets, origin: str) -> Figure:
-    """Draw an imputed table's masses and 68% intervals against radius, and against period."""
+    """Draw an imputed table's masses and 68% intervals against radius, and against period.
+
+    A large table is thinned evenly, and its intervals further.
+    """
     figure = new_figure(10, 4.8)
     panels = figure.subplots(1, 2, sharey=True)
     mass, low, high = (table[f"mass_{suffix}"].to_numpy() for suffix in ("estimate", "q16", "q84"))
@@ -88,9 +91,13 @@ def plot_masses(table: pd.DataFrame, planets: Planets, origin: str) -> Figure:
         for source, color, marker in zip(("imputed", "minimum mass", "measured"), COLORS, _MARKERS, strict=False):
             if not (members := (table["mass_source"] == source).to_numpy()).any():
                 continue
-            rows = np.flatnonzero(members & planets.known[:, column])[:_MOST_POINTS]
+            rows = np.flatnonzero(members & planets.known[:, column])
+            rows = rows[:: len(table) // _MOST_POINTS + 1]
             across = planets.values[rows, column]
-            axes.vlines(across, low[rows], high[rows], color=color, alpha=faint / 2, linewidth=0.8)
+            bars = rows[:: len(table) // _MOST_BARS + 1]
+            axes.vlines(
+                planets.values[bars, column], low[bars], high[bars], color=color, alpha=faint / 2, linewidth=0.8
+            )
             axes.scatter(
                 across, mass[rows], 4 + 16 * faint, color, marker=marker, linewidths=0, label=source.capitalize()
             )

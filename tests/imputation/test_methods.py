@@ -172,8 +172,7 @@ def test_the_metrics_gradient():
 
 
 def test_few_models_are_kept_and_dropped_ones_return_alike(few, monkeypatch):
-    monkeypatch.setattr(blend, "_KEPT_DONORS", 1)
-    monkeypatch.setattr(blend, "_FEWEST_KEPT", 2)
+    monkeypatch.setattr(blend, "_KEPT_DONORS", 2 * few.known[:, 1].sum())
     asked = {"radius_earth": [2, 2, None, 2], "period": [9, None, 9, 9], "star_mass": [None, None, 1, 1]}
     method = si.Blend(trees=20).fit(few)
     first = method.predict(asked)

@@ -22,8 +22,8 @@ from syssim_imputation.properties import MASS, NAMES, PERIOD, PLANET_COUNT, PROP
 FEWEST_HOSTS = 5
 _FEWEST_EXAMPLES = 30
 _MOST_EXAMPLES = 2500
-_KEPT_DONORS, _FEWEST_KEPT = 100_000, 12
-"""A model takes some 2 kB per donor. The oldest are dropped beyond this many donors in all, and remade alike."""
+_KEPT_DONORS = 150_000
+"""A model takes up to 3 kB per donor. Beyond this many in all, the oldest are dropped, and remade if needed."""
 _TELLING_GAPS = 0.05
 """A gap says something about a planet only if this share of comparable donors have it too."""
 _GIANT_RADIUS = 8
@@ -239,8 +239,10 @@ class Blend(DonorImputer):
         if (model := self._models.get(view)) is None:
             with _LIBRARIES.limit(limits=1):
                 model = _Model(self, view)
-            kept = max(_KEPT_DONORS // len(model.rows), _FEWEST_KEPT)
-            self._models = dict([*self._models.items(), (view, model)][-kept:])
+            kept = [*self._models.items(), (view, model)]
+            while sum(len(other.rows) for _, other in kept) > _KEPT_DONORS:
+                del kept[0]
+            self._models = dict(kept)
         return model
 
     def distributions(self, query: Query, rows: NDArray, column: int) -> Iterator[Answer]:
