@@ -67,8 +67,11 @@ def plot_occurrence(occurrence: Occurrence, rate: str = "planets_per_star") -> F
     spreads = {name: np.quantile(occurrence.samples[name], ONE_SIGMA, axis=0).squeeze() for name in _RATES}
     figure = new_figure(8.5, 6) if len(grid) == 2 else new_figure(7, 4.5)
     axes = figure.add_subplot()
+    remark = ""
     if len(grid) == 2:
         _draw_map(axes, grid, spreads[rate], _RATES[rate], len(occurrence) > 1)
+        if len(occurrence) > 1 and not any("\n" in text.get_text() for text in axes.texts):
+            remark = "The cells are too small for their intervals, which are in the table"
     else:
         ((name, edges),) = grid.items()
         for (key, (low, middle, high)), color, style in zip(spreads.items(), COLORS, ("-", "--"), strict=False):
@@ -79,7 +82,7 @@ def plot_occurrence(occurrence: Occurrence, rate: str = "planets_per_star") -> F
     for which, (name, edges) in zip("xy", grid.items(), strict=False):
         _label_axis(axes, which, name, edges)
     held = {name: edges for name, edges in occurrence.edges.items() if name in UNITS and name not in grid}
-    _title(figure, occurrence.describe(), f"Planets of {describe_box(held)}" if held else "")
+    _title(figure, occurrence.describe(), f"Planets of {describe_box(held)}" if held else "", remark)
     return figure
 
 
