@@ -2,15 +2,21 @@
 
 import dataclasses
 import functools
+import http.server
 import os
+import threading
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+import syssim
 import syssim_imputation as si
 from bench.harness import Case, Command, Job, command_case, peak_megabytes, print_rows, scratch
+from bench.suites.inference import case, figure
+from syssim_imputation.archive import COLUMNS
 
 PAPER = Path(os.environ.get("SYSSIM_DATA_DIR", "")) / "exoplanets2023.csv"
 TRAIN = PAPER if PAPER.is_file() else None
@@ -23,14 +29,25 @@ def table() -> si.Planets:
         return si.training_table(TRAIN)
 
 
-def queries(count: int) -> si.Planets:
-    """Return unnamed planets like those of the table, without masses but with their minimum masses."""
+def alike(planets: si.Planets, count: int) -> si.Planets:
+    """Return unnamed planets that are blurred copies of these."""
     generator = np.random.default_rng(0)
-    picked = table()[generator.integers(len(table()), size=count)]
+    picked = planets[generator.integers(len(planets), size=count)]
     values = picked.values.copy()
     values[:, :5] *= generator.lognormal(0, 0.02, (count, 5))
-    values[:, 1] = np.nan
     return dataclasses.replace(si.Planets.unnamed(values), minimum_mass=picked.minimum_mass)
+
+
+def queries(count: int) -> si.Planets:
+    """Return planets like those of the table, without masses but with their minimum masses."""
+    planets = alike(table(), count)
+    planets.values[:, 1] = np.nan
+    return planets
+
+
+def weighed(count: int) -> si.Planets:
+    """Return the costliest kind of training table: every planet is a donor."""
+    return alike(table()[table().known[:, 1]], count)
 
 
 def job(work: Callable[[], object]) -> Callable[[], Job]:
@@ -38,8 +55,8 @@ def job(work: Callable[[], object]) -> Callable[[], Job]:
 
 
 def leave_one_out() -> Job:
-    weighed = table()[table().known[:, 1]]
-    return lambda _: si.KnnKde(extended=False).fit(table()).predict(weighed)
+    tested = table()[table().known[:, 1]]
+    return lambda _: si.KnnKde(extended=False).fit(table()).predict(tested)
 
 
 def whole_table() -> Job:
@@ -63,11 +80,50 @@ def details() -> Job:
     return lambda seed: ((found := result[0]).modes, found.neighbours, found.draws(1000, seed=seed))
 
 
-def cleaning() -> Job:
-    frame = table().to_frame().sample(40_000, replace=True, random_state=0)
+def cleaning(rows: int) -> Job:
+    frame = table().to_frame().sample(rows, replace=True, random_state=0)
     return lambda _: si.training_table(frame)
 
 
+def local_archive(rows: int) -> str:
+    """Serve an imitation of the ``ps`` table from this process, and return its address."""
+    names = {"name": "pl_name", "host": "hostname", "radius_earth": "pl_rade", "mass_earth": "pl_bmasse"}
+    frame = table().to_frame().sample(rows, replace=True, random_state=0).rename(columns=names)
+    frame = frame.assign(pl_orbper=frame["period"], pl_radeerr1=0.1, pl_bmasseerr1=1, pl_bmassprov="Mass")
+    body = frame.reindex(columns=COLUMNS).to_csv(index=False).encode()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self) -> None:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_: Any) -> None:
+            """Keep the table of timings clean."""
+
+    server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}/sync"
+
+
+@functools.cache
+def imputed(count: int) -> si.Imputation:
+    return si.impute(queries(count), train=table(), method="knn-kde")
+
+
+@functools.cache
+def scored() -> si.Scores:
+    return si.score("knn-kde", train=table(), seed=1, out=scratch("scores"))
+
+
+@functools.cache
+def synthetic(count: int) -> si.SyntheticPopulation:
+    return si.synthesize(count, train=table(), seed=1, out=scratch(f"population-{count}"))
+
+
+SMALL_SCORE = "imputation score --folds 2"
+SMALL_TUNE = "imputation tune --evaluations 72"
+SMALL_POPULATION = "imputation population --count 1000 --mapped 200 --out {out}"
 CASES = [
     Case("kNN×KDE, leave-one-out", leave_one_out, 0.5, 21_000),
     Case("kNN×KDE, every gap in the table", whole_table, 1.5, 15),
@@ -79,17 +135,58 @@ CASES = [
         for count in (1, 5000, 50_000)
     ),
     *(
+        case(
+            f"default: train on {count:,} masses, and one planet",
+            functools.partial(weighed, count),
+            lambda train: si.impute_planet(radius=2, period=10, train=train),
+            repeats=1,
+        )
+        for count in (2000, 20_000)
+    ),
+    *(
         Case(
             f"{name}: fit and fill the table", job(lambda name=name: si.imputer(name).fit_transform(table())), repeats=1
         )
         for name in ("knn-imputer", "missforest", "mice", "gain", "chen-kipping")
     ),
     Case("one planet's modes, neighbours and draws", details),
-    Case("training_table, 40,000 rows", cleaning),
+    *(Case(f"training_table, {rows:,} rows", functools.partial(cleaning, rows)) for rows in (4000, 40_000)),
+    *(
+        case(f"fetch_archive, {rows:,} rows, local", functools.partial(local_archive, rows), si.fetch_archive)
+        for rows in (4000, 40_000)
+    ),
+    *(
+        case(f"read_planets, {count:,}", lambda count=count: queries(count).to_frame(), si.read_planets)
+        for count in (10, 50_000)
+    ),
+    *(
+        case(
+            f"save {count:,}",
+            functools.partial(imputed, count),
+            lambda result: result.save(scratch("masses.csv"), overwrite=True),
+        )
+        for count in (1, 50_000)
+    ),
+    *(figure(f"plot {count:,}", functools.partial(imputed, count), si.Imputation.plot) for count in (1, 50_000)),
+    figure("plot_pairs", table, si.plot_pairs),
+    figure("plot_correlations", table, si.plot_correlations),
+    figure("plot scores", scored, si.Scores.plot),
+    figure("plot 10,000 synthetic planets", functools.partial(synthetic, 10_000), si.SyntheticPopulation.plot),
+    case("load scores, and their table", scored, lambda _: syssim.load(scratch("scores")).table),
+    case(
+        "load 10,000 synthetic planets",
+        functools.partial(synthetic, 10_000),
+        lambda _: syssim.load(scratch("population-10000")).classes,
+    ),
     Case("mass_relation", job(lambda: si.mass_relation(table()))),
+    Case("tune, 72 evaluations", job(lambda: si.tune(table(), evaluations=72, seed=1, threads=1)), repeats=1),
     Case("tune", job(lambda: si.tune(table(), seed=1, threads=1)), long=True),
+    Case("score, two folds", job(lambda: si.score(train=table(), folds=2, seed=1, threads=1)), repeats=1),
     Case("score, ten folds", job(lambda: si.score(train=table(), seed=1, threads=1)), long=True),
-    Case("synthesize 10,000", job(lambda: si.synthesize(train=table(), seed=1))),
+    *(
+        Case(f"synthesize {count:,}", job(lambda count=count: si.synthesize(count, train=table(), seed=1)), repeats=3)
+        for count in (10_000, 1_000_000)
+    ),
     Case("synthesize and map 10,000", job(lambda: si.synthesize(train=table(), mapped=10_000, seed=1)), long=True),
     command_case("impute --radius 2.4 --period 12", 30),
     command_case("impute --minimum-mass 5 --period 12", 30),
@@ -99,9 +196,20 @@ CASES = [
         30,
         repeats=3,
     ),
+    Case("syssim impute, 10 planets", functools.partial(table_command, 10), repeats=3),
     Case("syssim impute, 5,000 planets", functools.partial(table_command, 5000), repeats=1),
     Case("syssim impute, 50,000 planets", functools.partial(table_command, 50_000), long=True),
     command_case("impute --radius 2.4 --period 12", cold=True),
+    Case(
+        "syssim imputation fetch, 40,000 rows, local",
+        lambda: Command(f"imputation fetch --url {local_archive(40_000)} --out {{out}}.csv"),
+        repeats=1,
+    ),
+    *(
+        command_case(line, cold=cold, long=True)
+        for line in (SMALL_SCORE, SMALL_TUNE, SMALL_POPULATION)
+        for cold in (False, True)
+    ),
     command_case("imputation score --out {out}", long=True),
     command_case("imputation tune --seed 1", long=True),
     command_case("imputation population --out {out}", long=True),
@@ -109,9 +217,12 @@ CASES = [
 
 
 def report() -> None:
-    code = "from bench.suites.imputation import *; si.impute(queries(50_000).to_frame(), train=table())"
+    code = "from bench.suites.imputation import *; si.impute(queries({}).to_frame(), train={})"
     rows = [
         ("Training table", table().origin, None),
-        ("Peak memory for 50,000 planets, MB", peak_megabytes(code), "≤ 1,000"),
+        ("Peak memory for 5,000 planets, MB", peak_megabytes(code.format(5000, "table()")), None),
+        ("Peak memory for 50,000 planets, MB", peak_megabytes(code.format(50_000, "table()")), "≤ 1,000"),
+        ("Peak memory with 2,000 training masses, MB", peak_megabytes(code.format(10, "weighed(2000)")), None),
+        ("Peak memory with 20,000 training masses, MB", peak_megabytes(code.format(10, "weighed(20_000)")), None),
     ]
     print_rows(["imputation", "measured", "target"], rows)
