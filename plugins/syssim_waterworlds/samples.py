@@ -48,12 +48,14 @@ def _errors(table: Table, column: Column, measured: np.ndarray, unit: str) -> np
 
 
 def _refuse_non_planets(table: Table) -> None:
-    """Refuse an archive's false positives, and its several solutions for one planet."""
+    """Refuse an archive's false positives, its planets that do not transit, and its several solutions for one planet."""
     if label := table.find("pl_name", "kepoi_name"):
         names = table.frame[label]
         table.refuse(label, (names.duplicated() & names.notna()).to_numpy(), "each planet once, as with default_flag 1")
     if label := table.find("koi_pdisposition", "koi_disposition"):
         table.refuse(label, table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy(), "planets")
+    if label := table.find("tran_flag"):
+        table.refuse(label, table.numbers(Column(("tran_flag",)), missing_ok=True) == 0, "planets that transit")
 
 
 def _doubtful_masses(table: Table, label: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 Chains seldom cross between modes, so the density is split smoothly into one part per mode. Each part
 is sampled and weighed by itself. Each chain of the pooled result mixes the parts by its own
-estimate of their masses, so a poor estimate shows in R-hat. If the chains of a pooled fit come upon a
+estimate of their masses, so a poor estimate shows in R-hat. If the chains of a pooled fit stick in a
 mode that the search missed, it becomes a part too, and sampling starts again.
 """
 
@@ -33,7 +33,7 @@ LEAST_WEIGHT = 0.005
 """Modes with less of the mass than this are reported, but not pooled."""
 WARMUP = 100
 _PILOT_DRAWS, _MOST_PILOTS, _PILOT_REACH = 250, 6, 10.0
-_MOST_RESTARTS = 2
+_MOST_RESTARTS, _STUCK_ESS = 2, MIN_ESS / 5
 
 
 @dataclasses.dataclass(frozen=True)
@@ -240,7 +240,8 @@ def sample_posterior(
         if is_converged(r_hat, ess) or goal >= settings.max_draws:
             break
         drawn = join([chain for part in parts for chain in part.chains]).draws
-        if restarts and len(finer := split(measured, drawn)) > len(modes):
+        # A restart loses the draws so far, so only a fit that is far from its goal gains by it.
+        if restarts and ess.min() < _STUCK_ESS and len(finer := split(measured, drawn)) > len(modes):
             modes, visited, restarts = finer, np.concatenate([visited, drawn]), restarts - 1
             parts, goal = _start(modes, visited, settings, seed), first_goal
         else:

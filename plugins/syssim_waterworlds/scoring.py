@@ -92,7 +92,7 @@ def reweighted_scores(posterior: Posterior, points: Floats, folds: Indices) -> A
     """
     pointwise, expected, divisors = _log_scores(posterior, points)
     count, released = len(folds), expected / len(folds)
-    arrays = {"loo": np.empty((len(SCORES), count)), "reweight": np.empty((len(SCORES), count))}
+    arrays: Arrays = {"loo": np.empty((len(SCORES), count)), "reweight": np.empty((len(SCORES), count))}
     arrays |= {"loo_k": np.empty(count), "reweight_k": np.empty(count)}
     ratios = [(released - pointwise[folds == fold]).sum(axis=0) for fold in range(folds.max() + 1)]
     fold_weights, fold_shapes = smooth_weights(np.array(ratios))

@@ -135,6 +135,7 @@ def test_a_restart_with_split_modes_leaves_the_posterior_alone(recovered, monkey
     """The one mode is cut by force. With an ESS over 200, a mean is good to 0.07σ and a width to 5%."""
     monkeypatch.setattr(modes, "_APART", 0.0)
     monkeypatch.setattr("syssim_waterworlds.sampling._MOST_RESTARTS", 1)
+    monkeypatch.setattr("syssim_waterworlds.sampling._STUCK_ESS", np.inf)
     cut = ww.fit("Z", recovered.sample, seed=2, threads=1, starts=0, chains=2, draws=200, max_draws=500)
     assert cut.modes["used"].tolist() == pytest.approx([0.5, 0.5], abs=0.2)
     width = recovered.samples.std()

@@ -119,6 +119,11 @@ def test_grids_made_from_arrays_are_checked_too(arrays, message):
         ww.Completeness(*arrays)
 
 
+def test_planets_that_do_not_transit_are_refused(tiny):
+    with pytest.raises(syssim.InputError, match=r"'tran_flag': row 1 has '0'.*planets that transit"):
+        ww.Sample(tiny.planets[:2].assign(tran_flag=[1, 0]), tiny.completeness, 100)
+
+
 def test_a_cut_in_impact_is_not_ignored_beside_a_grid(tiny):
     with pytest.raises(syssim.InputError, match="max_impact goes with a star table"):
         ww.Sample(tiny.planets, tiny.completeness, 100, max_impact=0.7)
