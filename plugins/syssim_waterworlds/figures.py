@@ -137,7 +137,7 @@ def plot_ternary(fit: MixtureFit, by: str = "composition") -> Figure:
 
 def plot_icy_fraction(*fits: MixtureFit, planets: int | None = None) -> Figure:
     """Draw the posterior of the share of planets that are bare ice; `planets` is as for `icy_fraction`."""
-    figure, edges = new_figure(6.5, 4), np.linspace(0, 1, 67)
+    figure, edges = new_figure(8.5, 4), np.linspace(0, 1, 67)
     axes, names = figure.subplots(), [fit.model.name for fit in fits]
     if len(set(names)) < len(names):
         names = [f"{fit.model.name}, {_literal(fit.sample.name)}, {fit.settings.mode}" for fit in fits]
@@ -149,9 +149,9 @@ def plot_icy_fraction(*fits: MixtureFit, planets: int | None = None) -> Figure:
         density, (color, style) = np.histogram(fit.icy_fraction(planets), edges, density=True)[0], next(styles)
         axes.stairs(density, edges, color=color, linestyle=style, linewidth=1.5, label=name)
     if without:
-        axes.axvline(0, color="grey", linewidth=4, label=f"none by design: {', '.join(without)}")
+        axes.axvline(0, color="grey", linewidth=4, label="\n".join(["none by design:", *without]))
     axes.set(xlabel="Share of all planets that are bare ice", ylabel="Posterior density", xlim=(0, 1))
-    axes.legend(title="Model", frameon=False)
+    figure.legend(title="Model", loc="outside right center", frameon=False)
     return figure
 
 

@@ -48,7 +48,7 @@ def _errors(table: Table, column: Column, measured: np.ndarray, unit: str) -> np
 
 
 def _refuse_non_planets(table: Table) -> None:
-    """Refuse an archive's false positives, its planets that do not transit, and its several solutions for one planet."""
+    """Refuse an archive's false positives, planets that do not transit, and several solutions for one planet."""
     if label := table.find("pl_name", "kepoi_name"):
         names = table.frame[label]
         table.refuse(label, (names.duplicated() & names.notna()).to_numpy(), "each planet once, as with default_flag 1")
