@@ -5,6 +5,7 @@ import functools
 import io
 import shutil
 from collections.abc import Callable
+from pathlib import Path
 
 import syssim
 import syssim_waterworlds as ww
@@ -17,14 +18,24 @@ STAN = 500 / 0.05 / 2 / 0.077
 
 @functools.cache
 def sample(name: str) -> ww.Sample:
+    """Return a named sample, the ideal set, or as many simulated planets as the name says."""
     if name == "ideal":
         return ww.simulate_set("ideal", "3", seed=1)
-    return ww.simulate_sample("3", planets=100, seed=1) if name == "small" else ww.load_sample(name)
+    return ww.simulate_sample("3", planets=int(name), seed=1) if name.isdigit() else ww.load_sample(name)
 
 
 @functools.cache
-def fitted() -> ww.MixtureFit:
-    return ww.fit("Icy3a", sample("cks"), seed=1, out=scratch("waterworlds"))
+def fitted(name: str = "100") -> ww.MixtureFit:
+    return ww.fit("3", sample(name), seed=1, out=scratch(f"waterworlds-{name}"))
+
+
+@functools.cache
+def compared(name: str) -> ww.Comparison:
+    return ww.compare(["2", "Z"], sample(name), method="loo", seed=1, out=scratch(f"compared-{name}"))
+
+
+def experimenting(seed: int, out: Path | None = None) -> ww.Experiment:
+    return ww.experiment("separated", "Z", ["2", "Z"], planets=100, seed=seed, out=out)
 
 
 def gradients(model: str, name: str) -> Job:
@@ -45,7 +56,7 @@ def fitting(model: str, name: str, mode: str = "pooled") -> Job:
     return lambda seed: converged(ww.fit(model, planets, mode=mode, seed=seed))
 
 
-def all_ten(seed: int, method: str = "loo", out: object = None) -> None:
+def all_ten(seed: int, method: str = "loo", out: Path | None = None) -> None:
     converged(*ww.compare(None, sample("cks"), method=method, seed=seed, out=out).fits.values())
 
 
@@ -60,8 +71,8 @@ def refits() -> Job:
     return job
 
 
-def product(compute: Callable[[ww.MixtureFit], object]) -> Job:
-    result = fitted()
+def product(compute: Callable[[ww.MixtureFit], object], name: str) -> Job:
+    result = fitted(name)
     return lambda _: compute(dataclasses.replace(result))
 
 
@@ -74,11 +85,68 @@ def reading(name: str) -> Job:
     given = sample(name)
     given.planets.to_csv(planets := scratch(f"{name}-planets.csv"), index=False)
     given.completeness.to_frame().to_csv(grid := scratch(f"{name}-grid.csv"), index=False)
-    return lambda _: ww.Posterior("3", ww.Sample(planets, grid, given.n_stars))
+    return lambda _: ww.Posterior("3", ww.Sample(planets, grid, given.n_stars)).likelihood()
+
+
+def averaging(stars: int) -> Job:
+    survey = syssim.kepler().subset(syssim.kepler().stars.index < stars)
+    return lambda _: ww.Completeness.of_survey(survey)
+
+
+def comparing(name: str, method: str) -> Job:
+    fitted()
+    planets = sample(name)
+    return lambda seed: ww.compare(["2", "Z"], planets, method=method, seed=seed)
+
+
+def reporting(name: str) -> Job:
+    compared(name)
+
+    def job(_: int) -> None:
+        result = ww.load_comparison(scratch(f"compared-{name}"))
+        result.summary()
+        ww.plot_comparison(result).savefig(io.BytesIO(), format="png")
+
+    return job
+
+
+def loading_an_experiment() -> Job:
+    experimenting(1, folder := scratch("experiment"))
+    return lambda _: ww.load_experiment(folder).outcomes()
 
 
 def plain(job: Job) -> Callable[[], Job]:
     return lambda: job
+
+
+PRODUCTS: dict[str, Callable[[ww.MixtureFit], object]] = {
+    "summary and modes": lambda fit: (fit.summary(), fit.modes),
+    "fractions and the icy fraction": lambda fit: (fit.fractions(), fit.icy_fraction(1000)),
+    "membership, true masses and radii": lambda fit: (fit.membership(), fit.planets()),
+    "500,000 predictive planets": ww.MixtureFit.predictive,
+    "10 predictive catalogues": lambda fit: fit.catalogs(10),
+    "100 forward models": lambda fit: (fit.forward_model(), fit.models(100)),
+    "export to ArviZ": ww.MixtureFit.to_arviz,
+    "six figures, with their products": draw_figures,
+}
+
+
+def sized(name: str, size: str) -> list[Case]:
+    def load(_: ww.MixtureFit) -> object:
+        return ww.load_fit(scratch(f"waterworlds-{name}")).summary()
+
+    return [
+        Case(f"read, lay out and evaluate {size}", lambda: reading(name)),
+        Case(f"simulate a sample of {size}", plain(lambda s: ww.simulate_sample("3", planets=int(name), seed=s))),
+        Case(f"fit Model 3, {size}", lambda: fitting("3", name), long=True),
+        *(
+            Case(f"{label}, {size}", functools.partial(product, compute, name), repeats=3)
+            for label, compute in (PRODUCTS | {"load a fit": load}).items()
+        ),
+        Case(f"compare 2 and Z by leave-one-out, {size}", lambda: comparing(name, "loo"), long=True),
+        Case(f"compare 2 and Z by refits, {size}", lambda: comparing(name, "refit"), long=True),
+        Case(f"load, tabulate and plot a comparison, {size}", lambda: reporting(name), repeats=3),
+    ]
 
 
 CASES = [
@@ -86,29 +154,28 @@ CASES = [
     Case("simulate waterworlds-icy6", plain(lambda seed: syssim.simulate("waterworlds-icy6", seed=seed, threads=1))),
     Case("1,000 gradients, Model 3, cks", lambda: gradients("3", "cks")),
     Case("1,000 gradients, Icy6, cks", lambda: gradients("Icy6", "cks")),
+    Case("1,000 gradients, Icy6, dr25", lambda: gradients("Icy6", "dr25")),
     Case("1,000 gradients, Model 3, 4,000 planets with 1% masses", lambda: gradients("3", "ideal")),
-    Case("read and lay out 100 planets", lambda: reading("small")),
-    Case("read and lay out 4,000 planets", lambda: reading("ideal")),
-    Case("completeness from 88,912 stars", plain(lambda _: ww.Completeness.of_survey(syssim.kepler())), repeats=3),
+    Case("completeness from 1,000 stars", lambda: averaging(1000), repeats=3),
+    Case("completeness from 88,912 stars", lambda: averaging(88_912), repeats=3),
     Case("simulate the ideal set", plain(lambda seed: ww.simulate_set("ideal", "Icy6", seed=seed))),
+    *sized("100", "100 planets"),
+    *sized("4000", "4,000 planets"),
     Case("fit Model 3, cks", lambda: fitting("3", "cks"), 150, STAN, repeats=3),
     Case("fit Model 3, cks, the paper's mode", lambda: fitting("3", "cks", "paper"), 150, STAN, repeats=3),
-    Case("fit Model 3, 100 planets", lambda: fitting("3", "small"), long=True),
     Case("fit Model 3, 4,000 planets with 1% masses", lambda: fitting("3", "ideal"), 150 * 4000 / 1127, long=True),
     Case("fit Icy6, cks", lambda: fitting("Icy6", "cks"), 400, long=True),
+    Case("fit Icy6, dr25", plain(lambda _: converged(ww.fit("Icy6", seed=1))), long=True),
     Case("fit all ten with leave-one-out, cks", plain(all_ten), 2800, long=True),
     Case("ten-fold refits of all ten, cks", refits, 2800, long=True),
-    Case("fractions", lambda: product(ww.MixtureFit.fractions)),
-    Case("membership, true masses and radii", lambda: product(ww.MixtureFit.planets)),
-    Case("500,000 predictive planets", lambda: product(ww.MixtureFit.predictive)),
-    Case("10 predictive catalogues", lambda: product(lambda fit: fit.catalogs(10))),
-    Case("export to ArviZ", lambda: product(ww.MixtureFit.to_arviz)),
-    Case("six figures, with their products", lambda: product(draw_figures), repeats=3),
-    Case("load a fit", lambda: product(lambda _: syssim.load(scratch("waterworlds")).summary())),
+    Case("an experiment with two models and 100 planets", plain(experimenting), long=True),
+    Case("load an experiment", loading_an_experiment),
     command_case("waterworlds models"),
     command_case("waterworlds fit 3 --sample cks --seed 1 --out {out}", 150),
-    command_case("waterworlds fit 3 --seed 1 --out {out}", long=True),
     command_case("waterworlds fit 3 --sample cks --seed 1 --out {out}", cold=True),
+    command_case("waterworlds fit 3 --seed 1 --out {out}", long=True),
+    command_case("waterworlds compare 2 Z --method loo --sample cks --seed 1 --out {out}", long=True),
     command_case("waterworlds compare --seed 1 --out {out}", long=True),
+    command_case("waterworlds experiment 2 Z --truth Z --catalog separated --size 100 --seed 1", long=True),
     command_case("waterworlds experiment --catalog kepler --truth 3 --seed 1 --out {out}", long=True),
 ]
