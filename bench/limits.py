@@ -58,11 +58,9 @@ def _measure(source: str, cap: int) -> None:
 
 
 def measure(source: object, cap: int) -> tuple[float, float, str]:
-    """Return what `_measure` finds in a new process, and delete the file."""
+    """Return what `_measure` finds in a new process."""
     command = [sys.executable, "-m", "bench.limits", str(source), str(cap)]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    if isinstance(source, Path):
-        source.unlink()
     seconds, megabytes, outcome = json.loads(done.stdout)
     return seconds, megabytes, outcome or done.stderr.rpartition(str(source))[2].strip(" ,\n")
 
@@ -121,6 +119,8 @@ def report() -> None:
     print(f"{'Past the limit':28} yardsticks    MB  message")
     for label, source in oversized():
         seconds, megabytes, outcome = measure(source, REFUSAL_CAP)
+        if isinstance(source, Path):
+            source.unlink()
         print(f"{label:28} {seconds / unit:10.1f} {megabytes:5.0f}  {outcome}", flush=True)
         faults += [] if any(words in outcome for words in ("limit", "at most", "unequal")) else [label]
     stars = syssim.kepler().stars
@@ -130,7 +130,9 @@ def report() -> None:
         for copies in (1, 10):
             many = pd.concat([stars] * copies, ignore_index=True)
             write_table(many.assign(kepid=many.index), path := scratch(f"stars.{suffix}"))
-            costs.append(measure(path, READING_CAP))
+            # The system's time to hand out fresh memory varies fivefold from one process to the next.
+            costs.append(min(measure(path, READING_CAP) for _ in range(3)))
+            path.unlink()
         print(
             f"{suffix:8}", *(f"{seconds / unit:8.1f} {megabytes:5.0f}" for seconds, megabytes, _ in costs), flush=True
         )

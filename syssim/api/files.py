@@ -73,7 +73,7 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
                     raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
                 result = installed().get("kind of run", manifest["kind"])(path)
                 if isinstance(result, FitResult):
-                    result.describe()  # So that a damaged report fails here, and not when it is shown.
+                    repr(result)  # So that a damaged report fails here, and not when it is shown.
                 return result
             stored = stored_survey(path, manifest["survey"])
             records = {str(run): record for run, record in enumerate(manifest.get("runs", ()), start=1)} or {"": {}}

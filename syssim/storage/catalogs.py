@@ -132,7 +132,7 @@ def read_catalog(
     parameters = stored_values(manifest["model"] or {"parameters": manifest.get("parameters", {})})
     text = syssim_reader.read_tables(folder, run) if manifest["format"] == "syssim" else None
 
-    def read(stem: str) -> tuple[Any, ...]:
+    def read(stem: str) -> tuple[Any, Survey, Model | None, Any, Any, Any]:
         types, expected = manifest["types"][stem], manifest["rows"][stem]
         listed = manifest.get(f"{stem}_labels", manifest["labels"])
         labels = {name: tuple(listed[name]) for name, kind in types.items() if kind == "category"}

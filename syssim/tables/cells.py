@@ -88,8 +88,8 @@ def _with_decimal_points(
     for position in sorted(doubts.keys() & expected):
         raise InputError(
             f"{name}, line {doubts[position].index[0]}, column {labels[position]!r}: the separator in "
-            f"{doubts[position].iloc[0][:40]!r} may mark decimals or thousands. Write all numbers with the same decimal "
-            "mark, and without a thousands mark."
+            f"{doubts[position].iloc[0][:40]!r} may mark decimals or thousands. Write all numbers with the same "
+            "decimal mark, and without a thousands mark."
         )
     return {position: text.str.replace(",", ".") for position, text in numeric.items() if position not in doubts}
 

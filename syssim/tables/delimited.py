@@ -44,7 +44,9 @@ def read_delimited(path: Path, name: str, expect: set[str], verbatim: set[str]) 
         if lines.last_quote > header + 1 or not lines.without(b"#`")[header + 1 :].all():
             body, places = _without_remarks(file, header + 2, separator, name)
         sample = [_split(line, separator) for line in top[header + 1 :][:_SAMPLE_ROWS] if not _is_remark(line)]
-        padded = {position for row in sample for position, cell in enumerate(row) if re.fullmatch(r"0\d+", cell)}
+        padded = {
+            position for row in sample for position, cell in enumerate(row) if "00" <= cell < "1" and cell.isdigit()
+        }
         exact = {position for position, label in enumerate(labels) if plain_name(label) in verbatim}
         room = max([len(labels) + 1, *map(len, sample)])  # Spreadsheets may end each line with more separators.
         if room > 2 * MAX_COLUMNS or len(places) * room > _SPARSEST[0] + _SPARSEST[1] * path.stat().st_size:

@@ -60,7 +60,7 @@ def scan_lines(path: Path, name: str) -> Lines:
             starts = np.append(0, np.flatnonzero(block[:-1] == ord("\n")) + 1)
             lengths = np.diff(starts, append=len(block))
             if lengths.max() > MAX_LINE:
-                line = count + np.argmax(lengths > MAX_LINE) + 1
+                line = count + int(np.argmax(lengths > MAX_LINE)) + 1
                 raise InputError(f"{name}, line {line}, is longer than the limit of {MAX_LINE:,} bytes.")
             initials.append(block[starts])
             count += len(starts)

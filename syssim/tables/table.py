@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,7 +30,7 @@ _UNITS = {
 
 def plain_name(name: object) -> str:
     """Reduce a column name to lower case, with underscores for spaces."""
-    return re.sub(r"\s+", "_", str(name).strip().lower())
+    return "_".join(str(name).lower().split())
 
 
 @dataclasses.dataclass(frozen=True)
