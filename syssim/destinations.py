@@ -6,11 +6,15 @@ from pathlib import Path
 from syssim.errors import InputError
 
 _FIGURES = (".png", ".pdf", ".svg")
+_NOT_WRITTEN = (".zip", ".zst", ".tar", ".xlsx", ".xls", ".ods", ".h5", ".hdf5")
+"""Formats that a user may ask for by name, and would then get as plain text."""
 
 
 def check_file(path: Path, overwrite: bool) -> Path:
     """Return a path that may be written, making its folder if need be."""
     path = Path(os.path.expanduser(path))
+    if path.suffix.lower() in _NOT_WRITTEN:
+        raise InputError(f"{path} names a format that syssim does not write; use .csv, .csv.gz, .parquet or .fits.")
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file.")
     if path.exists() and not overwrite:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from syssim.errors import InputError, SyssimWarning, describe_range
 from syssim.kernels.constants import SOLAR_RADIUS
-from syssim.tables import Table, read_table
+from syssim.tables import NO_VALUE, Table, read_table
 from syssim_imputation.columns import EXPECTED, HOST_COLUMNS, NAME_COLUMNS, find_columns, unread_lookalikes
 from syssim_imputation.planets import Planets, host_of
 from syssim_imputation.properties import MASS, MINIMUM_MASS, NAMES, PROPERTIES, TEMPERATURE, Property
@@ -51,7 +51,7 @@ def text_column(table: Table, *names: str) -> NDArray:
     label = table.find(*names)
     if label is None:
         return np.full(len(table.frame), "", object)
-    return table.frame[label].astype("string").str.strip().fillna("").to_numpy(object)
+    return table.frame[label].astype("string").str.strip().replace(list(NO_VALUE), "").fillna("").to_numpy(object)
 
 
 def number_column(table: Table, *names: str) -> NDArray:

@@ -180,3 +180,21 @@ def test_a_planet_without_donors():
 def test_a_newer_table_is_refused(few):
     with pytest.raises(InputError, match="version 2"):
         si.training_table(few.to_frame().assign(table_version=2))
+
+
+def test_na_is_neither_a_host_nor_a_mass(command, tmp_path):
+    """R writes NA for every empty cell."""
+    masses = []
+    for word in ("NA", ""):
+        rows = (f"{name},{word},{radius},{word},5\n" for name, radius in (("b", 1.5), ("c", 3.0)))
+        (tmp_path / "in.csv").write_text("name,hostname,Radius [Rearth],Mass [Mearth],period\n" + "".join(rows))
+        assert command("impute", tmp_path / "in.csv", "--out", tmp_path / "out.csv", "--overwrite")[0] == 0
+        masses.append(pd.read_csv(tmp_path / "out.csv")["mass_estimate"].tolist())
+    assert masses[0] == masses[1]
+    assert np.isfinite(masses).all()
+
+
+def test_a_workbook_is_not_written_as_text(command, tmp_path):
+    status, printed = command("impute", "--radius", 2, "--out", tmp_path / "masses.xlsx")
+    assert (status, list(tmp_path.iterdir())) == (1, [])
+    assert "use .csv" in printed
