@@ -7,7 +7,7 @@ import numpy as np
 
 from syssim.kernels import device, exp, kernel, log
 from syssim.kernels.streams import Floats, Indices
-from syssim_waterworlds.kernels.lanes import WIDTH, moments, write_exponents
+from syssim_waterworlds.kernels.bands import WIDTH, moments, write_exponents
 from syssim_waterworlds.kernels.relations import RADIUS_RANGE
 
 CELLS = 176
