@@ -14,7 +14,7 @@ import pandas as pd
 
 from syssim.errors import InputError
 from syssim.tables.cells import read_cells, unescape
-from syssim.tables.limits import MAX_COLUMNS, MAX_LINE, check_shape, scan_lines
+from syssim.tables.limits import FAILED_FORMULA, MAX_COLUMNS, MAX_LINE, check_shape, scan_lines
 from syssim.tables.table import Table, plain_name
 
 _SPACES = r"\s+"
@@ -71,7 +71,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _is_remark(line: str) -> bool:
-    return line.startswith(("#", "```")) or line.isspace()
+    return (line.startswith(("#", "```")) and not FAILED_FORMULA.match(line)) or line.isspace()
 
 
 def _unwrapped(lines: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """How large a table may be, and how to tell without parsing it."""
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ MAX_BYTES = 4 * 2**30
 MAX_LINE = 100_000
 BLOCK = 2**20
 """How many bytes to look through at a time."""
+FAILED_FORMULA = re.compile(r"^#(?=N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)", re.MULTILINE)
+"""What a spreadsheet writes for one. It starts a row, not a remark."""
 
 
 def check_bytes(name: str, size: int) -> None:
@@ -56,7 +59,7 @@ def scan_lines(path: Path, name: str) -> Lines:
             if "\0" in text:
                 line = count + text.count("\n", 0, text.index("\0")) + 1
                 raise InputError(f"{name}, line {line}, is not text; save it as CSV in UTF-8, or mend its suffix.")
-            block = np.frombuffer(text.encode(), np.uint8)
+            block = np.frombuffer((FAILED_FORMULA.sub("!", text) if "#" in text else text).encode(), np.uint8)
             starts = np.append(0, np.flatnonzero(block[:-1] == ord("\n")) + 1)
             lengths = np.diff(starts, append=len(block))
             if lengths.max() > MAX_LINE:

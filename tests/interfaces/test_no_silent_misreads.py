@@ -48,6 +48,16 @@ def test_declared_units_are_converted_and_a_wrong_depth_is_refused(tmp_path):
         syssim.Survey(uniform_stars(1), table.to_pandas().assign(radius=11))
 
 
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#N/A", "#VALUE!"])
+@pytest.mark.parametrize("remark", ["", "# a remark\n"])
+def test_a_failed_formula_is_not_a_remark(tmp_path, cell, remark):
+    (path := tmp_path / "planets.csv").write_text(f"period,radius\n1,2\n{cell},3\n{remark}4,5\n")
+    table = read_table(path, expect=["period", "radius"])
+    assert table.frame["radius"].tolist() == [2, 3, 5]
+    with pytest.raises(syssim.InputError, match="line 3"):
+        table.numbers(Column(("period",)))
+
+
 def test_commented_rows_are_skipped_and_lines_keep_their_numbers(tmp_path):
     (tmp_path / "t.txt").write_text("# mass teff\n# Msun K\n1 5800\n#2 5700\nheavy 4000\n# the end of the list\n")
     table = read_table(tmp_path / "t.txt", expect=["mass", "teff"])
