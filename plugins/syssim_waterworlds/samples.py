@@ -14,6 +14,7 @@ import pandas as pd
 
 from syssim.errors import InputError, SyssimWarning, check_integer, describe_range
 from syssim.survey import Survey
+from syssim.survey.planets import flagged_rows
 from syssim.tables import Column, Table, TableSource, read_table, write_table
 from syssim_waterworlds.completeness import Completeness
 from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, RADIUS_RANGE
@@ -52,10 +53,8 @@ def _refuse_non_planets(table: Table) -> None:
     if label := table.find("pl_name", "kepoi_name"):
         names = table.frame[label]
         table.refuse(label, (names.duplicated() & names.notna()).to_numpy(), "each planet once, as with default_flag 1")
-    if label := table.find("koi_pdisposition", "koi_disposition"):
-        table.refuse(label, table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy(), "planets")
-    if label := table.find("tran_flag"):
-        table.refuse(label, table.numbers(Column(("tran_flag",)), missing_ok=True) == 0, "planets that transit")
+    for label, rows, _ in flagged_rows(table):
+        table.refuse(label, rows, "planets that transit, and no false positives")
 
 
 def _doubtful_masses(table: Table, label: str) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from syssim.errors import InputError
 from syssim.kernels.constants import EARTH_RADIUS
 from syssim.kernels.detection import FULL_DEPTH
-from syssim.kernels.streams import Indices
+from syssim.kernels.streams import Flags, Indices
 from syssim.tables import Column, Table, TableSource, read_table
 
 _PERIOD = Column(("period", "koi_period", "pl_orbper"), 0.01, 1e6, "days")
@@ -21,18 +21,28 @@ _TRANSITS = Column(("tran_flag",), 0, 1)
 _IDENTIFIERS = ("kepid", "tic_id", "ticid", "source_id", "hostname", "star_id", "id")
 
 
+def flagged_rows(table: Table) -> list[tuple[str, Flags, str]]:
+    """Return the column, the rows and the words for each kind of row that the archive marks as no transit."""
+    found = []
+    if label := table.find("koi_pdisposition", "koi_disposition"):
+        found.append(
+            (label, table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy(), "false positives")
+        )
+    if label := table.find(*_TRANSITS.names):
+        found.append((label, table.numbers(_TRANSITS, missing_ok=True) == 0, "planets that do not transit"))
+    return [kind for kind in found if kind[1].any()]
+
+
 def read_planets(source: TableSource, stars: Table) -> tuple[dict[str, NDArray[Any]], list[str]]:
     """Return the columns of an observed catalogue, sorted, and notes on the rows left out."""
     expect = [*_PERIOD.names, *_DEPTH.names, *_RADIUS.names, *_DURATION.names, *_IDENTIFIERS, "star"]
     table = read_table(source, expect=expect, what="The planet table")
     notes = []
-    if label := table.find("koi_pdisposition", "koi_disposition"):
-        false = table.frame[label].astype(str).str.upper().eq("FALSE POSITIVE").to_numpy()
-        table = table.subset(~false)
-        notes += [f"{false.sum():,} false positives were left out of the planets."] if false.any() else []
-    if table.find(*_TRANSITS.names) and (unseen := table.numbers(_TRANSITS, missing_ok=True) == 0).any():
-        table = table.subset(~unseen)
-        notes.append(f"{unseen.sum():,} planets that do not transit were left out.")
+    dropped = np.zeros(len(table.frame), bool)
+    for _, rows, kind in flagged_rows(table):
+        notes.append(f"{rows.sum():,} {kind} were left out.")
+        dropped |= rows
+    table = table.subset(~dropped)
     star = _match_hosts(table, stars)
     if (strangers := star < 0).any():
         if strangers.all():
