@@ -170,7 +170,8 @@ def run_plan(
         done.update({name: arrays for name in names if (arrays := run.recall(name)) is not None})
         waiting = {name: task for name, task in zip(names, tasks, strict=True) if name not in done}
         with progress_bar(description, len(waiting), show=progress and bool(waiting)) as advance:
-            for name, arrays in zip(waiting, workers.map(scorer, waiting.values()), strict=True):
+            for position, arrays in workers.finished(scorer, waiting.values()):
+                name = list(waiting)[position]
                 done[name] = run.store(name, arrays)
                 advance()
 

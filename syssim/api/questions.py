@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,16 @@ from syssim.research.boxes import check_box, read_box
 from syssim.storage import choose_seed
 from syssim.survey import Catalog, Observed, Survey, count_threads, run
 
-Source = Model | str | FitResult | Catalog | Observed | Iterable[Catalog | Observed]
+
+@runtime_checkable
+class Fit(Protocol):
+    """A fit's result, the core's or a plugin's."""
+
+    def models(self, n: int) -> list[Model]:
+        """Return the model at n posterior points."""
+
+
+Source = Model | str | Fit | Catalog | Observed | Iterable[Catalog | Observed]
 
 MAX_CATALOGS = 10_000
 MAX_SYSTEMS = 1_000_000
@@ -35,8 +44,8 @@ def _catalogs(
     count = check_integer("catalogs", count, 1, MAX_CATALOGS)
     if isinstance(source, FitResult) and survey is None:
         return (source.catalogs if everything else source.observed_catalogs)(count, threads=threads)
-    if isinstance(source, FitResult | Model | str):
-        models = source.models(count) if isinstance(source, FitResult) else [lookup.model(source)] * count
+    if isinstance(source, Fit | Model | str):
+        models = source.models(count) if isinstance(source, Fit) else [lookup.model(source)] * count
         stars, first = lookup.find_survey(survey, models[0]), choose_seed(seed)
 
         def draw(number: int, threads: int | None) -> Catalog | Observed:
@@ -48,7 +57,7 @@ def _catalogs(
     if isinstance(source, Catalog | Observed):
         return [source]
     if isinstance(source, pd.DataFrame) or not isinstance(source, Iterable):
-        raise InputError(f"The source is a {type(source).__name__}; give a model, a syssim.fit result, or catalogues.")
+        raise InputError(f"The source is a {type(source).__name__}; give a model, one fit's result, or catalogues.")
     return source
 
 
@@ -80,7 +89,7 @@ def occurrence(
     survey
         The stars of a model or a fit, by default its own.
     """
-    box, fitted = read_box(grid=True, period=period, radius=radius, mass=mass), isinstance(source, FitResult)
+    box, fitted = read_box(grid=True, period=period, radius=radius, mass=mass), isinstance(source, Fit)
     if isinstance(source, Model | str):
         check_box(box, lookup.model(source).values, lookup.model(source))
     count = (100 if fitted else 1) if catalogs is None else catalogs

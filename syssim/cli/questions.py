@@ -40,6 +40,7 @@ def _box(context: typer.Context) -> dict[str, Any]:
 def _source(context: typer.Context) -> tuple[Any, Any]:
     """Return a model, fit or catalogues, and the survey that the options ask for, if any."""
     from syssim import api
+    from syssim.api.questions import Fit
     from syssim.population import Model
 
     name = context.params["model"]
@@ -51,10 +52,10 @@ def _source(context: typer.Context) -> tuple[Any, Any]:
         context, "detection"
     ):
         return source, None
-    model = getattr(source, "model", None) if stored else source
+    model = source.models(1)[0] if isinstance(source, Fit) else getattr(source, "model", None) if stored else source
     if not isinstance(model, Model):
         raise InputError(f"{name} holds no model to run on other stars; give a model's name or a `syssim fit`.")
-    if stored and not context.params["stars"] and source.survey.name != model.survey:
+    if stored and not context.params["stars"] and hasattr(source, "survey") and source.survey.name != model.survey:
         raise InputError(f"{name} used stars of its own; to cut them or change their search, give them as --stars.")
     return source, options.chosen_survey(context, model)
 

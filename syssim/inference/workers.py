@@ -1,6 +1,7 @@
 """One way to run tasks on threads, on any `concurrent.futures` executor, or on a Dask cluster."""
 
 import contextlib
+import queue
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
@@ -50,17 +51,30 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Start every task, and yield the results in order. Leaving early cancels the rest."""
+    def _submit(self, function: Callable[[Item], Any], items: Iterable[Item]) -> list[Any]:
         if hasattr(self._executor, "scheduler_info"):
             # Send the function and its data once. Unlike a scattered value, a task's result is
             # remade if its worker dies.
             if self._shared is None or self._shared[0] is not function:
                 self._shared = function, self._executor.submit(_hold, function, pure=False)
-            futures = [self._executor.submit(_call, self._shared[1], item, pure=False) for item in items]
-        else:
-            futures = [self._executor.submit(function, item) for item in items]
-        futures.reverse()
+            return [self._executor.submit(_call, self._shared[1], item, pure=False) for item in items]
+        return [self._executor.submit(function, item) for item in items]
+
+    def finished(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[int, Result]]:
+        """Like `map`, but yield each item's position and result as soon as it is ready."""
+        futures, ready = self._submit(function, items), queue.SimpleQueue[int]()
+        try:
+            for position, future in enumerate(futures):
+                future.add_done_callback(lambda _, position=position: ready.put(position))
+            for _ in futures:
+                yield (position := ready.get()), futures[position].result()
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Start every task, and yield the results in order. Leaving early cancels the rest."""
+        futures = self._submit(function, items)[::-1]
         try:
             while futures:
                 yield futures.pop().result()

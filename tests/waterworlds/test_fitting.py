@@ -1,6 +1,7 @@
 import dataclasses
 import errno
 import shutil
+import threading
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from waterworlds import brute_force
 
 import syssim
 import syssim_waterworlds as ww
+from syssim.inference import Workers
 from syssim.tables import atomic_path
 from syssim_waterworlds import figures, modes
 from syssim_waterworlds.chains import Stretch, weigh_mode
@@ -167,10 +169,20 @@ def test_true_radii_stay_inside_the_completeness_grid():
 
 def test_a_fits_models_give_its_occurrence(recovered, small):
     """Gamma0 is known to about 7%, so forty draws give its median to 1.5%."""
-    catalogs = [syssim.simulate(model, survey=small, seed=n) for n, model in enumerate(recovered.models(40))]
-    rates, expected = [len(catalog) / len(small) for catalog in catalogs], recovered.samples["Gamma0"]
+    found = syssim.occurrence(recovered, survey=small, catalogs=40, seed=1)
+    rates, expected = next(iter(found.samples.values())).ravel(), recovered.samples["Gamma0"]
+    assert found.credible
     assert np.median(rates) == pytest.approx(expected.median(), rel=0.05)
     assert np.std(rates) == pytest.approx(expected.std(), rel=0.4)
+
+
+def test_a_quick_task_is_handed_over_while_an_earlier_one_runs():
+    release = threading.Event()
+    with Workers(threads=2) as workers:
+        results = workers.finished(lambda slow: slow and release.wait(10), [True, False])
+        assert next(results) == (1, False)
+        release.set()
+        assert list(results) == [(0, True)]
 
 
 def test_two_fits_of_one_model_are_both_drawn(recovered):
