@@ -5,7 +5,7 @@ Each name is imported on first use, so that ``import syssim`` costs nothing.
 
 from syssim.lazy import lazy_names
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __all__ = lazy_names(
     __name__,

@@ -112,7 +112,7 @@ def _bare_factor(table: Table, label: str, entry: _Spellings, units: str | None)
     if units is None and table.frame[label].notna().any():
         warnings.warn(
             f"{table.source}, column {label!r}, names no unit, so it is read in Earth units. "
-            f"Call it {label}_earth or {label}_jupiter, or give `impute` the units (--units).",
+            f"Call it {label}_earth or {label}_jupiter. For the planets to impute, `units` (--units) does too.",
             SyssimWarning,
             stacklevel=2,
         )

@@ -171,13 +171,13 @@ def _shipped_default() -> Imputer:
     return imputer().fit()
 
 
-def fitted(method: str | Imputer, train: Any, units: str | None = None) -> Imputer:
+def fitted(method: str | Imputer, train: Any) -> Imputer:
     """Return a method that is fitted to `train`; without that, as it was, or else to the shipped table."""
     if train is None and hasattr(method, "training_"):
         return method  # type: ignore[return-value]
     if train is None and method == "blend":
         return _shipped_default()
-    return imputer(method).fit(training_table(train, units=units))
+    return imputer(method).fit(training_table(train))
 
 
 def impute(
@@ -201,7 +201,7 @@ def impute(
     properties
         What to impute: by default the mass, and the radius too if the table has minimum masses.
     units
-        ``earth`` or ``jupiter``, for the columns of `table` and `train` called just ``radius`` or ``mass``.
+        ``earth`` or ``jupiter``, for the columns of `table` called just ``radius`` or ``mass``.
     """
     reading = Reading(open_table(table, "The table"), units)
     names = [properties] if isinstance(properties, str) else list(properties or ["mass"])
@@ -209,7 +209,7 @@ def impute(
     for label in ("imputation_note", *(f"{name}_{suffix}" for name in names for suffix in ("estimate", *LEVELS))):
         if reading.table.find(label):
             raise InputError(f"{reading.table.source} has a column {label!r} already; give the table without results.")
-    chosen = fitted(method, train, units)
+    chosen = fitted(method, train)
     if not properties and np.isfinite(reading.planets.minimum_mass).any() and chosen.can_impute(RADIUS):
         columns.append(RADIUS)
     reading.warn_of_faults("The column imputation_note names each.")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from syssim.errors import InputError
 from syssim.storage import RunFolder, read_manifest
+from syssim.storage.manifests import require_finished
 from syssim.storage.runs import Arrays
 
 Folder = str | os.PathLike[str]
@@ -26,8 +27,7 @@ def open_run(folder: Folder, kind: str) -> FinishedRun:
     manifest = read_manifest(path)
     if manifest["kind"] != kind:
         raise InputError(f"{path} holds a {manifest['kind']}, not a {kind}; open it with syssim.load.")
-    if manifest["results"] is None:
-        raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
+    require_finished(path, manifest)
 
     def step(name: str) -> Arrays:
         if (arrays := RunFolder(path, kind, {}, 0).recall(name)) is None:

@@ -12,7 +12,7 @@ from syssim.errors import InputError, SyssimError
 from syssim.population import Model
 from syssim.registry import installed
 from syssim.storage import MANIFEST, catalogs, describe_model, read_manifest
-from syssim.storage.manifests import reading_record
+from syssim.storage.manifests import reading_record, require_finished
 from syssim.storage.records import restore_survey, stored_values
 from syssim.storage.replacing import finish_replacing
 from syssim.storage.syssim_reader import TABLE_NAME, find_runs, read_syssim_files
@@ -69,8 +69,7 @@ def load(folder: str | os.PathLike[str], *, survey: Survey | str | None = None) 
         manifest = read_manifest(path)
         with reading_record(path):
             if manifest["kind"] != "catalog":
-                if manifest.get("results") is None:
-                    raise InputError(f"The run in {path} has not finished; run the same command again to resume it.")
+                require_finished(path, manifest)
                 result = installed().get("kind of run", manifest["kind"])(path)
                 if isinstance(result, FitResult):
                     repr(result)  # So that a damaged report fails here, and not when it is shown.

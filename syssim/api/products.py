@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from syssim.api.comparing import distance
+from syssim.api.ensembles import Ensemble
 from syssim.api.results import FitResult, summarise_draws
 from syssim.compare import multiplicity_table
 from syssim.kernels.streams import Indices
-from syssim.survey import Catalog, Observed, count_threads, map_threads
-
-_MOST_AT_ONCE = 4
+from syssim.survey import Catalog, Observed
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -72,12 +71,10 @@ def _multiplicities(observed: Observed) -> pd.Series:
 def predictions(result: FitResult, n: int = 100, *, threads: int | None = None) -> Predictions:
     """Summarise n posterior catalogues, holding only a few in memory at a time."""
     options = {"metric": result.report["metric"], "statistics": result.statistics, "weights": result.report["weights"]}
-    together = min(count_threads(threads), _MOST_AT_ONCE)
-    catalogs = result.catalogs(n, threads=count_threads(threads) // together)
 
-    def summarise(number: int) -> tuple[Any, ...]:
+    def summarise(number: int, threads: int) -> tuple[Any, ...]:
         """Do all of one catalogue's work, so that its Python runs beside another's kernels."""
-        catalog = catalogs[number]
+        catalog = result.catalogs(n, threads=threads)[number]
         found = catalog.observed
         return (
             _intrinsic_shares(catalog),
@@ -86,9 +83,8 @@ def predictions(result: FitResult, n: int = 100, *, threads: int | None = None) 
             found,
         )
 
-    shares, multiplicities, distances, observed = map(
-        list, zip(*map_threads(summarise, range(n), together), strict=True)
-    )
+    summaries = Ensemble(summarise, range(len(result.catalogs(n))), threads)
+    shares, multiplicities, distances, observed = map(list, zip(*summaries, strict=True))
     terms, counts = pd.DataFrame(distances), summarise_draws(pd.DataFrame(multiplicities))
     return Predictions(
         summarise_draws(pd.concat(shares, axis="columns").sort_index().fillna(0.0).T),

@@ -78,7 +78,7 @@ class FitResult:
     def catalogs(self, n: int, *, threads: int | None = None) -> Sequence[Catalog]:
         """Return n posterior catalogues with every planet. Each is drawn when used, so a loop streams.
 
-        The first are the very catalogues that passed the check; any more reuse their parameters.
+        The first have the parameters and seeds that passed the check; any more reuse the parameters.
         """
         return self._draws(n, threads, everything=True)
 

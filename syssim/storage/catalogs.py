@@ -135,7 +135,7 @@ def read_catalog(
     def read(stem: str) -> tuple[Any, Survey, Model | None, Any, Any, Any]:
         types, expected = manifest["types"][stem], manifest["rows"][stem]
         listed = manifest.get(f"{stem}_labels", manifest["labels"])
-        labels = {name: tuple(listed[name]) for name, kind in types.items() if kind == "category"}
+        labels = {name: tuple(listed[name]) for name, kind in types.items() if kind == "category" and name in listed}
         words = [name for name, kind in types.items() if kind in _TEXT_TYPES]
         path = folder / _file_name(stem, run, manifest["format"])
         table = read_table(path, expect=types, what="The catalogue", verbatim=words)

@@ -58,6 +58,12 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def require_finished(folder: Path, manifest: Mapping[str, Any]) -> None:
+    """Refuse a run that was stopped before its end."""
+    if manifest.get("results") is None:
+        raise InputError(f"The run in {folder} has not finished; run the same command again to resume it.")
+
+
 def listed_files(folder: Path) -> list[str]:
     """Return the names of the files that make up a folder's catalogue, if it has one."""
     with reading_record(folder):

@@ -62,7 +62,9 @@ class _PlanetTable:
         if not table.frame.columns.is_unique:
             raise InputError(f"{table.source} has two columns of the same name; keep one.")
         hosts = {
-            "system": table.whole_numbers(Column(("system",), 0, 2**53)),
+            "system": table.whole_numbers(
+                Column(("system",), 0, max(len(self.survey) - 1, self["system"].max(initial=0)))
+            ),
             "star": host_rows(table, len(self.survey)),
         }
         order = np.lexsort((table.numbers(Column(("period",), 0)), hosts["system"]))
@@ -192,3 +194,13 @@ class Catalog(_PlanetTable):
 
     observed: Observed
     report: Mapping[str, float] = dataclasses.field(default_factory=dict)
+
+    def with_edits(self) -> Self:
+        """Return the catalogue as `planets` now has it. It has no seed unless its drawn columns are unchanged."""
+        edited = super().with_edits()
+        if "conditioned_systems" in self.report and len(np.setxor1d(edited["system"], self["system"])):
+            raise InputError(
+                "Whole systems were removed from a conditioned catalogue, or renumbered; each must keep a planet. "
+                "To store the table alone, use syssim.tables.write_table."
+            )
+        return edited

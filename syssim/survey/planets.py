@@ -35,7 +35,7 @@ def flagged_rows(table: Table) -> list[tuple[str, Flags, str]]:
 
 def read_planets(source: TableSource, stars: Table) -> tuple[dict[str, NDArray[Any]], list[str]]:
     """Return the columns of an observed catalogue, sorted, and notes on the rows left out."""
-    expect = [*_PERIOD.names, *_DEPTH.names, *_RADIUS.names, *_DURATION.names, *_IDENTIFIERS, "star"]
+    expect = [*_PERIOD.names, *_DEPTH.names, *_RADIUS.names, *_DURATION.names, *_IMPACT.names, *_IDENTIFIERS, "star"]
     table = read_table(source, expect=expect, what="The planet table")
     notes = []
     dropped = np.zeros(len(table.frame), bool)

@@ -43,7 +43,8 @@ class Stars:
 
 def read_stars(source: TableSource) -> Stars:
     """Read stars. The required columns and the colour take their first accepted names; the rest stay."""
-    expect = [name for column in _REQUIRED for name in column.names]
+    columns = (*_REQUIRED, _COLOR, _RAW_COLOR, _REDDENING, SPAN, DUTY_CYCLE)
+    expect = [*(name for column in columns for name in column.names), *_CDPP_NAMES]
     table = read_table(source, expect=expect, what="The star table")
     frame = table.frame.copy(deep=False)
     for column in _REQUIRED:

@@ -47,6 +47,9 @@ def read_cells(
             text = unescape(cells.str.strip())
             values = text.mask(text.isin(NO_VALUE))
             sample = values.dropna().head(_SAMPLE)
+            if sample.empty and text.str.lower().eq("nan").any():
+                result[position] = pd.Series(float("nan"), cells.index)
+                continue
             if 2 * sample.str.fullmatch(rf"[^A-Za-z]*{_EXPONENT}").sum() >= len(sample) > 0:
                 numeric[position] = _plain_digits(values.dropna())
             result[position] = values if position in expected or position in numeric else text.replace("", None)
@@ -75,7 +78,7 @@ def _with_decimal_points(
     if any(
         doubts[p].str.fullmatch(_COMMA_DECIMAL).all() and not doubts[p].str.fullmatch(_GROUPED).all() for p in decimal
     ):
-        for position in decimal:
+        for position in doubts:
             text = numeric[position]
             marked = text.str.fullmatch(_WITH_COMMA) | text.str.fullmatch(_GROUPED)
             doubts[position] = text[marked & ~text.str.fullmatch(_COMMA_DECIMAL)]

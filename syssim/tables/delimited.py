@@ -15,7 +15,7 @@ import pandas as pd
 from syssim.errors import InputError
 from syssim.tables.cells import read_cells, unescape
 from syssim.tables.limits import FAILED_FORMULA, MAX_COLUMNS, MAX_LINE, check_shape, scan_lines
-from syssim.tables.table import Table, plain_name
+from syssim.tables.table import NO_VALUE, Table, plain_name
 
 _SPACES = r"\s+"
 _SEPARATORS = (",", "\t", ";", "|", _SPACES)
@@ -52,6 +52,7 @@ def read_delimited(path: Path, name: str, expect: set[str], verbatim: set[str]) 
         if room > 2 * MAX_COLUMNS or len(places) * room > _SPARSEST[0] + _SPARSEST[1] * path.stat().st_size:
             raise InputError(f"{name} has lines of very unequal numbers of values; give one for each column.")
         frame = _parse(body, places, separator, len(labels), room, padded | exact, name)
+    frame = _without_empty_rows(frame)
     if all(isinstance(kind, pd.StringDtype) or frame[position].isna().all() for position, kind in frame.dtypes.items()):
         # The header may be repeated, as where files were joined.
         repeats = [frame[position].astype("string").str.strip().fillna("") == labels[position] for position in frame]
@@ -62,6 +63,14 @@ def read_delimited(path: Path, name: str, expect: set[str], verbatim: set[str]) 
     frame = pd.DataFrame(dict(sorted(columns.items())), copy=False)
     frame.columns = [label or f"Unnamed: {position}" for position, label in enumerate(labels)]
     return Table(frame, name, frame.index, "line", tuple(line.rstrip("\n") for line in top[:header]))
+
+
+def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Drop the rows that have no value at all, before they can turn whole numbers into floats."""
+    empty = frame
+    for position in frame:
+        empty = empty[empty[position].isna() | empty[position].isin(NO_VALUE)]
+    return frame.drop(empty.index) if len(empty) else frame
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import numbers
 import os
 import shutil
 from collections.abc import Iterator
@@ -114,7 +115,9 @@ def _cells(cells: pd.Series) -> Any:
         return as_text(["False", "True"]).take(cells.to_numpy(np.int8))
     if cells.dtype.kind not in "iuf":
         text = cells.astype("string")
-        text = text.mask(text.str.match(FORMULA, na=False), "'" + text)
+        risky = text.str.match(FORMULA, na=False).to_numpy(bool, copy=True)
+        risky[risky] = [not isinstance(cell, numbers.Real) for cell in cells[risky]]
+        text = text.mask(risky, "'" + text)
         cells = text.mask(text.str.contains(_NEEDS_QUOTES, na=False), '"' + text.str.replace('"', '""') + '"')
     column = pyarrow.table({"cells": cells})[0].combine_chunks().cast(pyarrow.large_string())
     if cells.dtype.kind == "f" and not (cells.round() != cells)[cells.notna()].any():

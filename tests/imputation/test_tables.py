@@ -164,10 +164,11 @@ def test_a_spreadsheets_summary_row_is_no_planet(label, word):
     assert si.training_table(frame.assign(mass_earth=[1, 5, 6])).known[:, 1].sum() == 2
 
 
-def test_units_speak_for_the_training_table_too():
+def test_units_do_not_speak_for_the_training_table():
     train = {"radius": [0.9, 1.0, 1.1], "mass": [1.0, 1.0, 1.0]}
-    table = si.impute({"radius": 1}, train=train, method="knn-kde", units="jupiter").table
-    assert table.loc[0, "mass_estimate"] == pytest.approx(317.8)
+    with pytest.warns(SyssimWarning, match="names no unit"):
+        table = si.impute({"radius": 1 / 11.21}, train=train, method="knn-kde", units="jupiter").table
+    assert table.loc[0, "mass_estimate"] == pytest.approx(1)
 
 
 def test_a_planet_without_donors():

@@ -114,3 +114,35 @@ def test_water_world_samples_see_through_archive_rows():
         ww.Sample(rows.drop(columns="mass_err").assign(pl_bmassj=0.02), grid, 100)
     with pytest.raises(syssim.InputError, match="each planet once"):
         ww.Sample(rows.assign(pl_name="a"), grid, 100)
+
+
+def test_decimal_commas_hold_for_every_column(tmp_path):
+    header, row = "toi;mass;radius;teff;cdpp;color;feh;dataspan\n", "101.01;1,05;0,9;5800;60,5;0,82;-0,1;"
+    (path := tmp_path / "stars.csv").write_text(f"{header}{row}1459\n")
+    survey = syssim.Survey(path)
+    assert [survey.column(name)[0] for name in ("toi", "color", "feh")] == [101.01, 0.82, -0.1]
+    path.write_text(f"{header}{row}1.459\n")
+    with pytest.raises(syssim.InputError, match=r"dataspan.*decimals or thousands"):
+        syssim.Survey(path)
+
+
+@pytest.mark.parametrize("empty", [",,,", "NA,NA,NA,NA", "   "])
+def test_an_empty_row_changes_no_column(tmp_path, empty):
+    rows = ["kepid,name,radius,age", "10797460,a,1.5,NaN", "10811496,b,2,NaN"]
+    (tmp_path / "clean.csv").write_text("\n".join(rows))
+    (tmp_path / "gappy.csv").write_text("\n".join([*rows[:2], empty, rows[2]]))
+    clean, gappy = (read_table(tmp_path / f"{name}.csv", expect=["radius"]).frame for name in ("clean", "gappy"))
+    pd.testing.assert_frame_equal(clean, gappy)
+    assert [clean[name].dtype.kind for name in ("kepid", "age")] == ["i", "f"]
+
+
+def test_only_text_gets_an_apostrophe(tmp_path):
+    write_table(pd.DataFrame({"mixed": [-1.5, "-a"], "bin": pd.Categorical([-2, 3])}), path := tmp_path / "t.csv")
+    assert path.read_text() == "mixed,bin\n-1.5,-2\n'-a,3\n"
+
+
+def test_a_conditioned_catalogue_keeps_its_systems(tmp_path):
+    catalog = syssim.conditioned("clustered", 5, period=(3, 30), seed=1).catalog
+    catalog.planets.loc[catalog["system"] == 2, "system"] = 3
+    with pytest.raises(syssim.InputError, match="Whole systems"):
+        syssim.save(catalog, tmp_path / "cut")

@@ -24,6 +24,12 @@ def test_a_catalogue_opens_whole(format):
     assert survey.observed["name"][:3].tolist() == ["=b", "NA", "c"]
 
 
+def test_a_users_categories_open():
+    planets = syssim.load(FOLDERS / "binned").planets
+    assert set(planets["size"]) <= {"small", "big"}
+    assert (planets["size"] == "big").tolist() == (planets["radius"] > 2).tolist()
+
+
 def test_an_ensemble_opens_whole():
     first, second = syssim.load(FOLDERS / "ensemble")
     assert (first.seed, second.seed, second.model.name) == (2, 3, "clustered")
