@@ -153,6 +153,15 @@ def _start(modes: Sequence[Mode], visited: Floats, settings: Settings, seed: Seq
     return parts
 
 
+def _needs(parts: Sequence[_Part], goal: int) -> dict[int, int]:
+    """Return how many more draws each short part needs, for `goal` pooled ones per chain."""
+    # Light modes are the more ragged, so they get a little extra.
+    shares = special.softmax([part.frame.log_mass for part in parts]) ** 0.8
+    if parts[0].chains:  # `_pool` follows each chain's own masses, so a part must serve the chain that weighs it most.
+        shares = np.maximum(shares, special.softmax([part.log_masses for part in parts], axis=0).max(axis=1))
+    return {n: need for n, part in enumerate(parts) if (need := math.ceil(goal * shares[n]) - len(part)) > 0}
+
+
 def _extend(
     posterior: Posterior,
     modes: Sequence[Mode],
@@ -163,9 +172,7 @@ def _extend(
     mapper: Mapper,
 ) -> None:
     """Lengthen the parts' chains until they can be pooled into `goal` draws each, and weigh them again."""
-    # Light modes are the more ragged, so they get a little extra.
-    shares = special.softmax([part.frame.log_mass for part in parts]) ** 0.8
-    needs = {n: need for n, part in enumerate(parts) if (need := math.ceil(goal * shares[n]) - len(part)) > 0}
+    needs = _needs(parts, goal)
     jobs = [
         Job(modes, parts[n].position, parts[n].frame, start, WARMUP, max(need, WARMUP), (*seed, 2, turn, n, chain))
         for n, need in needs.items()

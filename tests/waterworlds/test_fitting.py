@@ -2,6 +2,7 @@ import dataclasses
 import errno
 import shutil
 import threading
+import types
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ import syssim
 import syssim_waterworlds as ww
 from syssim.inference import Workers
 from syssim.tables import atomic_path
-from syssim_waterworlds import figures, modes
+from syssim_waterworlds import figures, modes, sampling
 from syssim_waterworlds.chains import Stretch, weigh_mode
 from syssim_waterworlds.modes import Mode, split
 from syssim_waterworlds.products import planet_posteriors
@@ -109,6 +110,21 @@ def test_model_3_has_the_papers_mode_and_a_heavier_one(cks):
     assert (heavy["used"], paper["used"], paper["paper"]) == (0, 1, True)
     assert (heavy["muM_GR"], heavy["muM_NR"]) == pytest.approx((0.3, 2.9), abs=0.2)
     assert paper["log_mass"] == pytest.approx(-1.7, abs=0.7)
+
+
+def test_a_part_grows_for_the_chain_that_weighs_it_most():
+    """The joint estimate calls the second mode negligible. One chain gives it a fifth, which limits the pool."""
+
+    def part(position, draws, joint, by_chain):
+        frame = types.SimpleNamespace(log_mass=joint, centre=np.zeros(1))
+        made = sampling._Part(position, frame, None, [Stretch(np.zeros((draws, 1)), np.zeros(draws, bool), None)] * 2)
+        made.log_masses = np.array(by_chain)
+        return made
+
+    masses = [(0.0, [0.0, 0.0]), (-7.0, [-1.4, -9.0])]
+    needs = sampling._needs([part(n, 100, *mass) for n, mass in enumerate(masses)], 2000)
+    grown = [part(n, 100 + needs.get(n, 0), *mass) for n, mass in enumerate(masses)]
+    assert sampling._pool(grown, [1])["draws"].shape[1] >= 2000
 
 
 def test_bridge_sampling_finds_a_known_mass():
