@@ -31,7 +31,7 @@ def test_page(page, tmp_path):
         elif language == "python":
             python.append(code)
         elif language == "sh" and "venv" not in code:  # .ci/run follows the README's set-up itself.
-            run(["bash", "-ec", code], tmp_path)
+            run(["bash", "-ec", code], ROOT if "-m bench" in code else tmp_path)
     run([sys.executable, "-c", "\n".join(python)], tmp_path)
 
 
