@@ -69,11 +69,12 @@ class _Trial:
     def __call__(self, task: tuple[str, Imputer, int, NDArray]) -> pd.DataFrame:
         label, method, repeat, rows = task
         hidden = [MASS] if self.sines is None else [MASS, RADIUS]
-        method, own = self._learn(method, rows, hidden)
         frames = []
-        for planets in self._queries(rows, hidden):
-            query = Query(planets, own, method.training_)
-            frames += [self._predict(method, query, rows, column) for column in hidden]
+        with threadpool_limits(1, "openmp"):  # Unlike that of BLAS, this limit belongs to each thread.
+            method, own = self._learn(method, rows, hidden)
+            for planets in self._queries(rows, hidden):
+                query = Query(planets, own, method.training_)
+                frames += [self._predict(method, query, rows, column) for column in hidden]
         return pd.concat(frames).assign(method=label, repeat=repeat)
 
     def _queries(self, rows: NDArray, hidden: list[int]) -> Iterator[Planets]:

@@ -63,7 +63,7 @@ def test_clusters_share_a_mixture_and_a_mass_scale():
         together = (1 - chance) ** 2
         assert (kin.mixture == previous.mixture).mean() == pytest.approx(together + (1 - together) * 0.625, abs=0.01)
         rocks = np.log(planets.mass[planets.mixture == "NR"])
-        assert stats.kstest(rocks, "norm", (1, np.hypot(0.6, 0.3))).statistic < 0.02
+        assert stats.kstest(rocks, stats.norm(1, np.hypot(0.6, 0.3)).cdf).statistic < 0.02
         if not chance:
             assert np.log(kin.mass / previous.mass).std() == pytest.approx(0.3 * 2**0.5, rel=0.02)
 

@@ -1,4 +1,5 @@
 import dataclasses
+import importlib
 
 import numpy as np
 import pandas as pd
@@ -196,6 +197,8 @@ def test_the_figure_of_minimum_masses_shows_all_inclinations(few):
 
 
 def test_scoring_on_threads_leaves_the_libraries_threads_alone(few):
+    importlib.import_module("sklearn.ensemble")  # It brings OpenMP.
+
     class Watching(si.KnnKde):
         def _fit(self):
             assert {pool["num_threads"] for pool in threadpool_info()} == {1}

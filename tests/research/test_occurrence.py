@@ -136,7 +136,7 @@ def test_the_map_and_the_command(catalog, command, tmp_path):
     axes = plot_occurrence(found, "host_share").axes[0]
     np.testing.assert_array_equal(axes.collections[0].get_array(), found.host_share.T)
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("Period (days)", "Radius (Earth radii)")
-    assert len(plot_occurrence(syssim.occurrence(catalog, by="teff")).axes[0].get_legend().texts) == 2
+    assert len(plot_occurrence(syssim.occurrence(catalog, by="teff")).legends[0].texts) == 2
     with pytest.raises(syssim.InputError, match="one or two axes"):
         plot_occurrence(syssim.occurrence(catalog))
     syssim.save(catalog, tmp_path / "stored")
