@@ -43,6 +43,10 @@ def _shares(catalog: Catalog) -> dict[str, float]:
     }
 
 
+def _summarise(shares: Iterable[dict[str, float]]) -> pd.DataFrame:
+    return summarise_draws(pd.DataFrame(list(shares))).rename_axis("share")
+
+
 def compositions(catalogs: Catalog | Iterable[Catalog]) -> pd.DataFrame:
     """Return the ``median``, ``plus`` and ``minus``, across catalogues, of shares among all their planets.
 
@@ -50,7 +54,7 @@ def compositions(catalogs: Catalog | Iterable[Catalog]) -> pd.DataFrame:
     adjacent pairs that are both gaseous, both rocky or both icy, beside that of random pairs.
     """
     several = [catalogs] if isinstance(catalogs, Catalog | Observed | str) else catalogs
-    return summarise_draws(pd.DataFrame(map(_shares, several))).rename_axis("share")
+    return _summarise(map(_shares, several))
 
 
 def plot_valley(simulated: Mapping[str, Sequence[Observed]], real: Observed) -> Figure:
@@ -99,6 +103,6 @@ def write_products(result: FitResult, folder: Path) -> None:
     """Write a fit's compositions and its valley, from 100 posterior catalogues."""
     from syssim.plots import save_figure
 
-    write_table(compositions(result.catalogs(100)).reset_index(), folder / "compositions.csv")
-    catalogs = {result.report["model"]: list(result.observed_catalogs(100))}
-    save_figure(plot_valley(catalogs, result.observed), folder / "valley.png")
+    shares, detections = zip(*((_shares(catalog), catalog.observed) for catalog in result.catalogs(100)), strict=True)
+    write_table(_summarise(shares).reset_index(), folder / "compositions.csv")
+    save_figure(plot_valley({result.report["model"]: detections}, result.observed), folder / "valley.png")
