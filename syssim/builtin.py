@@ -33,9 +33,10 @@ def syssim_statistics() -> Offers:
 
 @hookimpl
 def syssim_datasets() -> Offers:
-    from syssim.survey import shipped_survey
+    from syssim.survey import kepler_dr25, kepler_m_dwarfs, shipped_survey
 
-    return {"kepler": shipped_survey}
+    published = {name: functools.partial(shipped_survey, name) for name in ("kepler", "kepler-berger")}
+    return published | {"kepler-dr25": kepler_dr25, "kepler-m-dwarfs": kepler_m_dwarfs}
 
 
 @hookimpl

@@ -41,3 +41,10 @@ def command(capsys):
         return ended.value.code or 0, printed.out + printed.err
 
     return run
+
+
+@pytest.fixture
+def m_dwarfs(outside_data, monkeypatch):
+    """The survey ``kepler-m-dwarfs``, found offline."""
+    monkeypatch.setenv("SYSSIM_DATA_DIR", str(outside_data / "kepler"))
+    return syssim.survey.kepler_m_dwarfs()

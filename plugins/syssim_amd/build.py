@@ -1,4 +1,4 @@
-"""Rebuild the plugin's tables from their pinned source: ``python -m syssim_amd.build``."""
+"""Rebuild the plugin's table from its pinned source: ``python -m syssim_amd.build``."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from syssim.datasets import SYSSIMPYPLOTS, build_sample, write_shipped
+from syssim.datasets import SYSSIMPYPLOTS, write_shipped
 from syssim_amd.model import FOLDER
 
 _DISTANCES = "syssimpyplots/data/Clustered_P_R_split_stars_weights_ADmod_true_targs88912_evals100_all_pairs.txt"
@@ -30,7 +30,7 @@ _THEIR_NAMES = {
 }
 
 
-def build_weights(folder: Path) -> None:
+def build(folder: Path = FOLDER) -> None:
     """Write each term's rms over the authors' distances between all pairs of 100 catalogues."""
     with SYSSIMPYPLOTS.open() as wheel:
         text = wheel.read(_DISTANCES).decode()
@@ -48,12 +48,6 @@ def build_weights(folder: Path) -> None:
             for ours, theirs in _THEIR_NAMES.items()
         ]
     write_shipped(pd.DataFrame(rows, columns=["metric", "term", "sigma"]), "weights", folder)
-
-
-def build(folder: Path = FOLDER) -> None:
-    """Write all of the plugin's tables."""
-    build_sample("q1_q17_dr25_gaia_berger_fgk_H2020", "kepler-berger", folder)
-    build_weights(folder)
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ _PAPER_RECIPE = RecipeSettings(
 
 def kepler_berger() -> Survey:
     """Return Kepler's 86,760 FGK dwarfs and 2,169 candidates, with the stars of Berger et al. (2020)."""
-    return shipped_survey(SURVEY, FOLDER)
+    return shipped_survey(SURVEY)
 
 
 def _published_weights() -> dict[str, dict[str, float]]:

@@ -17,8 +17,3 @@ def syssim_models() -> Offers:
 @hookimpl
 def syssim_mass_relations() -> Offers:
     return {"ning-2018-rocky": lambda: syssim_amd.ning_2018_rocky()}
-
-
-@hookimpl
-def syssim_datasets() -> Offers:
-    return {"kepler-berger": lambda: syssim_amd.kepler_berger()}

@@ -81,12 +81,26 @@ class Statistic:
         return standard is not None and (standard.function, standard.kind) == (self.function, self.kind)
 
     def __call__(self, observed: Observed) -> Floats:
-        """Return the statistic as an array: sorted if a distribution, and empty if it is undefined."""
+        """Return the statistic as an array: sorted if a distribution, and empty if it is undefined.
+
+        If the detections in `observed` have reliabilities, it is the expectation over their `versions`. For a
+        distribution that is as many values as are expected, at even quantiles of all the versions' values.
+        """
         if not self.built_in:
-            return self._evaluate(observed)
+            return self._expectation(observed)
         if (values := observed.statistics.get(self.name)) is None:
-            values = observed.statistics[self.name] = self._evaluate(observed)
+            values = observed.statistics[self.name] = self._expectation(observed)
         return values
+
+    def _expectation(self, observed: Observed) -> Floats:
+        if not observed.has_reliabilities:
+            return self._evaluate(observed)
+        versions = observed.versions
+        if not (defined := [values for values in map(self._evaluate, versions) if len(values)]):
+            return np.empty(0)
+        if self.kind == "distribution":
+            return np.sort(np.concatenate(defined))[len(versions) // 2 :: len(versions)].copy()
+        return np.sum(defined, axis=0) / len(versions if self.kind == "counts" else defined)
 
     def _evaluate(self, observed: Observed) -> Floats:
         values = np.array(self.function(observed), dtype=np.float64)
@@ -139,10 +153,16 @@ def _circular_ratio_among(multis: bool, observed: Observed) -> Floats:
     return duration_over_circular(observed)[np.repeat((sizes > 1) == multis, sizes)]
 
 
+def _expected_counts(observed: Observed) -> Any:
+    counts = [[*_multiplicity(version), len(version)] for version in observed.versions]
+    return np.mean(counts, axis=0).round(1) if observed.has_reliabilities else counts[0]
+
+
 def multiplicity_table(simulated: Observed, real: Observed | None) -> pd.DataFrame:
     """Return the systems with 1 to 5+ `simulated` detections, and the planets, for each sample of stars.
 
     With `real` detections, those are listed too, and both are counted inside their common window.
+    Real ones are weighted by any reliabilities.
     """
     if real is not None:
         window = common_window([simulated.limits, real.limits])
@@ -152,7 +172,7 @@ def multiplicity_table(simulated: Observed, real: Observed | None) -> pd.DataFra
         for origin, observed in (("model", simulated), ("real", real)):
             if observed is not None and sample in observed.survey.samples:
                 part = observed.of_sample(sample)
-                columns[origin if sample == "all" else f"{sample} {origin}"] = [*_multiplicity(part), len(part)]
+                columns[origin if sample == "all" else f"{sample} {origin}"] = _expected_counts(part)
     return pd.DataFrame(columns, pd.Index(["1", "2", "3", "4", "5+", "planets"], name="detected"))
 
 

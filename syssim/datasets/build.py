@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from syssim.datasets.dr25 import read_dr25_kois
 from syssim.datasets.samples import SYSSIMPYPLOTS, build_sample, read_packed
 from syssim.datasets.shipped import FOLDER, write_shipped
 
@@ -25,9 +26,19 @@ def build_mass_table(folder: Path) -> None:
     write_shipped(frame, "ning_2018", folder)
 
 
+def build_candidates(folder: Path) -> None:
+    """Write every candidate of DR25, whatever its star."""
+    kois = read_dr25_kois()
+    measured = ["period", "depth", "ror", "duration", "impact", "max_mult_ev", "score"]
+    columns = ["kepid", "kepoi_name", *(f"koi_{name}" for name in measured)]
+    write_shipped(kois.loc[kois["koi_pdisposition"] == "CANDIDATE", columns], "dr25_candidates", folder)
+
+
 def build(folder: Path = FOLDER) -> None:
     """Write all of the core's tables."""
     build_sample("q1_q17_dr25_gaia_fgk_HFR2021a", "kepler", folder)
+    build_sample("q1_q17_dr25_gaia_berger_fgk_H2020", "kepler-berger", folder)
+    build_candidates(folder)
     build_mass_table(folder)
 
 

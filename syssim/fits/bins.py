@@ -99,6 +99,8 @@ class Bins:
 
     def __call__(self, observed: Observed, known: Mapping[str, Floats] | None = None) -> Floats:
         """Return the summaries of some detections. `known` has terms' values that were worked out already, by name."""
+        if observed.has_reliabilities:
+            return np.nanmean([self(version) for version in observed.versions], axis=0)
         found = []
         for term, edges, size in self._terms:
             values = known[term.name] if known else term(observed)

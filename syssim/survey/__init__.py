@@ -2,6 +2,7 @@
 
 from syssim.survey.catalog import Catalog, Observed
 from syssim.survey.detection import Detection
+from syssim.survey.dr25 import dr25_reliability, kepler_dr25, kepler_m_dwarfs
 from syssim.survey.hosts import STRANGER, match_hosts
 from syssim.survey.limits import Limits
 from syssim.survey.search import INSTRUMENT_COLUMNS, Search
@@ -24,6 +25,9 @@ __all__ = [
     "Sky",
     "Stars",
     "Survey",
+    "dr25_reliability",
+    "kepler_dr25",
+    "kepler_m_dwarfs",
     "match_hosts",
     "open_stars",
     "shipped_survey",

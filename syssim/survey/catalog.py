@@ -20,6 +20,7 @@ from syssim.memo import recall
 from syssim.population import Model, Window
 from syssim.survey.hosts import host_rows
 from syssim.survey.nbody import rebound_simulation
+from syssim.survey.reliability import kept_in_versions
 from syssim.tables import Column, read_table
 
 _REMEMBERED_WINDOWS = 4
@@ -137,6 +138,7 @@ class Observed(_PlanetTable):
 
     Transits have ``depth`` (ppm), ``duration`` (hours) and ``radius`` (Earth). Simulated ones also have their true
     ``impact`` parameter, their expected ``mes``, and ``n_transits``, the number of transits that were seen.
+    Real ones may have a ``reliability``: the chance that each is a planet, and not a false alarm.
 
     Attributes
     ----------
@@ -172,8 +174,26 @@ class Observed(_PlanetTable):
     @property
     def fingerprint(self) -> str:
         """The number of detections, and a hash of their hosts and measured columns."""
-        columns = np.array([self[name] for name in ("system", "star", *self.survey.detection.measured)], float)
+        names = ("system", "star", *self.survey.detection.measured, *["reliability"] * self.has_reliabilities)
+        columns = np.array([self[name] for name in names], float)
         return f"{len(self)} planets, hash {hashlib.sha256(columns.tobytes()).hexdigest()[:16]}"
+
+    @property
+    def has_reliabilities(self) -> bool:
+        """Whether some of the detections may be false alarms."""
+        return "reliability" in self.columns
+
+    @functools.cached_property
+    def versions(self) -> list[Observed]:
+        """Catalogues without false alarms, in which each planet is kept with a chance that is its reliability.
+
+        The mean of any count over them is its expectation: a planet has the weight r, and a pair r₁r₂.
+        Detections without reliabilities are their own only version.
+        """
+        if not self.has_reliabilities:
+            return [self]
+        certain = dataclasses.replace(self, columns={n: v for n, v in self.columns.items() if n != "reliability"})
+        return [certain._where(kept, self.sample, self.window) for kept in kept_in_versions(self["reliability"])]
 
     @property
     def n_stars(self) -> int:
@@ -214,7 +234,8 @@ class Observed(_PlanetTable):
         return Observed(columns, self.survey, self.model, self.seed, self.parameters, self.labels, sample, window)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"statistics": {}, "_samples": {}, "_parts": {}}
+        kept = {name: value for name, value in vars(self).items() if name != "versions"}
+        return kept | {"statistics": {}, "_samples": {}, "_parts": {}}
 
 
 @dataclasses.dataclass(eq=False, repr=False, kw_only=True)

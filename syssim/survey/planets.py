@@ -10,6 +10,7 @@ from syssim.arrays import Arrays
 from syssim.errors import InputError
 from syssim.survey.detection import Detection
 from syssim.survey.hosts import STRANGER, UNNAMED, match_hosts, no_link
+from syssim.survey.reliability import read_reliabilities
 from syssim.tables import IDENTIFIERS, QUANTITIES, Listing, Meaning, TableSource
 
 _TRANSITS = ("depth", "radius_ratio", "planet_radius", "duration", "total_duration", "impact")
@@ -18,7 +19,7 @@ _TRANSITS = ("depth", "radius_ratio", "planet_radius", "duration", "total_durati
 def open_planets(source: TableSource, detection: Detection, columns: Mapping[str, Any] | None) -> Listing:
     """Open a table of a detection's planets, given as for `Survey`, without checking it."""
     known = [*(name for name in detection.measured if name in QUANTITIES), *_TRANSITS * detection.needs_transit]
-    quantities = ["name", "star", *known, *IDENTIFIERS]
+    quantities = ["name", "star", "reliability", *known, *IDENTIFIERS]
     return Listing.read(
         source, "planets", quantities, columns=columns, what="The planet table", expect=detection.measured
     )
@@ -59,6 +60,8 @@ def read_planets(planets: Listing, stars: Listing, detection: Detection, prepare
     for field in planets.fields("name")[:1]:
         numbered = field.layout and field.layout.name_format
         columns["name"] = planets.text("name") if numbered else planets.table.frame[field.label].to_numpy(object)
+    if planets.fields("reliability"):
+        columns["reliability"] = read_reliabilities(planets)
     planets.leave_out(~complete, "planets", "for lack of a period or a size")
     columns = {name: values[complete] for name, values in columns.items()}
     _refuse_repeats(planets, columns)

@@ -2,27 +2,26 @@
 
 import functools
 import warnings
-from pathlib import Path
 
-from syssim.datasets.shipped import FOLDER, read_shipped
+from syssim.datasets.shipped import read_shipped
 from syssim.errors import SyssimWarning
 from syssim.survey.survey import Survey
 
 _CUTS = {"period": (3, 300), "radius": (0.5, 10)}
 
 
-def shipped_survey(name: str = "kepler", folder: Path = FOLDER) -> Survey:
-    """Return the survey of a given `name` whose tables `syssim.datasets.build_sample` wrote into a `folder`.
+def shipped_survey(name: str = "kepler") -> Survey:
+    """Return the sample of a given `name`: ``kepler`` or ``kepler-berger``.
 
     It is loaded once. It has the central depths with which the published models were fitted.
     """
-    return _load(name, folder)
+    return _load(name)
 
 
 @functools.cache
-def _load(name: str, folder: Path) -> Survey:
+def _load(name: str) -> Survey:
     # These durations are in our convention already, though they have the archive's name.
-    planets = read_shipped(f"{name}_planets", folder).rename(columns={"koi_duration": "duration"})
+    planets = read_shipped(f"{name}_planets").rename(columns={"koi_duration": "duration"})
     with warnings.catch_warnings(action="ignore", category=SyssimWarning):
-        survey = Survey(read_shipped(f"{name}_stars", folder), planets, cuts=_CUTS, depth_law="central")
-    return survey.registered_as(name, "Kepler", functools.partial(_load, name, folder))
+        survey = Survey(read_shipped(f"{name}_stars"), planets, cuts=_CUTS, depth_law="central")
+    return survey.registered_as(name, "Kepler", functools.partial(_load, name))

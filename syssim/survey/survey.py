@@ -36,7 +36,8 @@ class Survey(Display):
         A plugin may give a table that it opened with `open_stars`, and completed.
     planets
         The detections, if any: the host and ``period`` (days), and for transits ``depth`` (ppm) or ``radius`` (Earth)
-        and optionally ``duration`` (hours) and ``impact``; or a catalogue as it was downloaded.
+        and optionally ``duration`` (hours) and ``impact``; or a catalogue as it was downloaded. A column
+        ``reliability``, from 0 to 1, is each one's weight in rates, distances and fits.
     columns
         For quantities under other names, their columns, as in ``{"radius": "iso_rad"}``. Each applies to the
         table that has that column; ``star_radius`` and ``planet_radius`` tell the two apart.

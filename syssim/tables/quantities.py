@@ -44,6 +44,7 @@ OF_PLANETS = {
     "semi_major_axis": _quantity("au", "semi_major_axis"),
     "insolation": _quantity("Earth fluxes", "insolation"),
     "planet_count": _quantity("", "planet_count n_planets number_of_planets"),
+    "reliability": _quantity("", "reliability"),
     "star": _quantity("", "star"),
 }
 """``duration`` is the time for which the planet's centre is on the star, and ``total_duration`` that from first to

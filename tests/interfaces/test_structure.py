@@ -61,13 +61,12 @@ def is_public(module, name):
 
 
 @pytest.mark.parametrize("plugin", [folder.name for folder in FOLDERS[1:]])
-def test_a_plugin_imports_only_public_names_of_the_core_and_no_other_plugin(plugin):
+def test_a_plugin_imports_only_public_names_of_the_core_and_of_other_plugins(plugin):
     faults = [
         f"{importer} imports {name or ''} from {module}"
         for importer in FILES
         for module, name in imports_of(importer)
-        if importer.partition(".")[0] == plugin != (owner := module.partition(".")[0])
-        and not (owner == "syssim" and is_public(module, name))
+        if importer.partition(".")[0] == plugin != module.partition(".")[0] and not is_public(module, name)
     ]
     assert not faults, "\n".join(faults)
 
