@@ -22,7 +22,7 @@ __getattr__, __all__ = lazy_names(
         "scores": ["Scores", "load_scores"],
         "protocols": ["score"],
         "synthetic": ["SyntheticPopulation", "load_population", "synthesize"],
-        "training_tables": ["training_table"],
+        "training_tables": ["archive_planets", "training_table"],
         "methods.tuned_knn_kde": ["TunedKnnKde", "Tuning", "tune"],
     },
 )

@@ -27,7 +27,7 @@ _ONE_PLANET = (
     "host",
 )
 
-Train = Annotated[Path | None, typer.Option(help="The table to learn from; by default the NASA archive of 2019.")]
+Train = Annotated[Path | None, typer.Option(help="The table to learn from; by default the NASA archive of 2026.")]
 Settings = Annotated[
     list[str] | None, options.named_values("--set", "A setting of the method, such as extended=false.")
 ]

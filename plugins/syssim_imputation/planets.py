@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,8 @@ from syssim_imputation.properties import MASS, NAMES, PERIOD, PROPERTIES, RADIUS
 
 TABLE_VERSION = 1
 SOLAR_NAMES = ("mercury", "venus", "earth", "mars", "jupiter", "saturn", "uranus", "neptune")
+WITH_ERRORS = ("radius", "mass", "minimum_mass", "star_mass")
+"""The quantities whose error bars are read."""
 
 
 def host_name(name: str) -> str:
@@ -45,6 +47,10 @@ class Planets(Display):
         Their stars' names; empty where unknown.
     source, date
         Where the table came from, and when.
+    errors
+        Planets × the errors of radius, mass, minimum mass and star mass, in their units; None if there are none.
+    aliases
+        Other names of the planets, each with the name in `names` that it stands for.
     """
 
     prints_tables = False
@@ -55,6 +61,8 @@ class Planets(Display):
     hosts: NDArray
     source: str = "a table in memory"
     date: str = "date unknown"
+    errors: NDArray | None = None
+    aliases: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def unnamed(cls, values: NDArray) -> Self:
@@ -66,9 +74,13 @@ class Planets(Display):
         return len(self.values)
 
     def __getitem__(self, rows: NDArray | slice | int) -> Self:
-        fields = ("values", "minimum_mass", "names", "hosts")
+        fields = ("values", "minimum_mass", "names", "hosts", *(["errors"] if self.errors is not None else []))
         rows = np.atleast_1d(np.arange(len(self))[rows])
         return dataclasses.replace(self, **{field: getattr(self, field)[rows] for field in fields})
+
+    def error(self, name: str) -> NDArray:
+        """Return the errors of ``radius``, ``mass``, ``minimum_mass`` or ``star_mass``, by `name`; NaN if unknown."""
+        return np.full(len(self), np.nan) if self.errors is None else self.errors[:, WITH_ERRORS.index(name)]
 
     @functools.cached_property
     def working(self) -> NDArray:
@@ -148,6 +160,10 @@ class Planets(Display):
         frame.insert(0, "name", self.names)
         frame.insert(1, "host", self.hosts)
         frame.insert(4, "minimum_mass_earth", self.minimum_mass)
+        for name in WITH_ERRORS:
+            label = name if name in frame else f"{name}_earth"
+            if (errors := frame[label].notna() & np.isfinite(self.error(name))).any():
+                frame[f"{label}_err"] = np.where(errors, self.error(name), np.nan)
         return frame.assign(table_source=self.source, table_date=self.date, table_version=TABLE_VERSION)
 
     def describe(self) -> str:

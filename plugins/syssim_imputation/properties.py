@@ -53,8 +53,18 @@ UNITS = {entry.name: entry.unit for entry in PROPERTIES}
 RADIUS, MASS, PERIOD, TEMPERATURE, STAR_MASS, PLANET_COUNT, ECCENTRICITY, METALLICITY = range(8)
 BASIC = 6
 """The paper's full set has the first six properties, and its extended set all eight."""
+SMALL_RADIUS = 4
+"""A planet under this many Earth radii counts as small."""
 
 MINIMUM_MASS = dataclasses.replace(PROPERTIES[MASS], name="minimum_mass")
+CONTEXT = (
+    Property("teff", "K", 100, 300_000),
+    Property("star_radius", "solar radii", 1e-5, 3000),
+    Property("semi_major_axis", "au", 1e-4, 1e6),
+    Property("j_magnitude", "mag", -30, 40, logarithmic=False),
+    Property("k_magnitude", "mag", -30, 40, logarithmic=False),
+)
+"""What is read to work out temperatures and signals, but is never imputed."""
 
 
 def position(name: str) -> int:

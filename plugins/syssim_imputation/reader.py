@@ -11,17 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from syssim.errors import InputError, SyssimWarning, describe_range, unknown_name
-from syssim.kernels import SOLAR_RADIUS
 from syssim.tables import MINIMUM, Field, Listing, Meaning, Table, check_columns
-from syssim_imputation.planets import Planets, host_name
-from syssim_imputation.properties import MASS, MINIMUM_MASS, NAMES, PROPERTIES, TEMPERATURE, Property
+from syssim_imputation import formulas
+from syssim_imputation.planets import WITH_ERRORS, Planets, host_name
+from syssim_imputation.properties import CONTEXT, MASS, MINIMUM_MASS, NAMES, PROPERTIES, TEMPERATURE, Property
 
 MAX_PLANETS = 500_000
 _QUANTITIES = {name: name for name in (*NAMES, MINIMUM_MASS.name)} | {
     name: f"planet_{name}" for name in ("radius", "mass", "temperature")
 }
 """What the table reader calls each property."""
-_ORBIT = ("teff", "star_radius", "semi_major_axis")
 _NEED_ERROR_BARS = ("mass", "temperature", "eccentricity", "metallicity")
 _ESSENTIAL = ("radius", "minimum_mass")
 """A bad value of these stops its row, since an answer without it would mislead. Any other is only set aside."""
@@ -81,6 +80,10 @@ class Reading:
         The rows that cannot be imputed, because of one or because they are no planets.
     false_positives
         The rows that the table marks as such.
+    context
+        The star's temperature, radius and magnitudes, and the listed semi-major axis, by their names in `CONTEXT`.
+    from_catalogue
+        Whether any listed temperatures are a catalogue's, and not the user's own.
     """
 
     listing: Listing
@@ -101,20 +104,23 @@ class Reading:
         self.stopped = self._summaries.copy()
         self._fields = {name: list(map(self._with_unit, listing.fields(q))) for name, q in _QUANTITIES.items()}
         self._check_columns()
+        self._fields |= {entry.name: listing.fields(entry.name) for entry in CONTEXT}
         self._listed_minimum = np.full(size, np.nan)
+        self._errors = {name: np.full(size, np.nan) for name in (*WITH_ERRORS, "listed_minimum")}
         values = np.column_stack([self._read(entry) for entry in PROPERTIES])
-        minimum_mass = self._read(MINIMUM_MASS)
-        np.copyto(minimum_mass, self._listed_minimum, where=~np.isnan(self._listed_minimum))
+        minimum_mass, listed = self._read(MINIMUM_MASS), ~np.isnan(self._listed_minimum)
+        np.copyto(minimum_mass, self._listed_minimum, where=listed)
+        np.copyto(self._errors["minimum_mass"], self._errors["listed_minimum"], where=listed)
         minimum_mass[~np.isnan(values[:, MASS])] = np.nan
-        # Training works out missing temperatures later, after merging a planet's solutions.
-        self.orbit = np.full((size, len(_ORBIT)), np.nan)
-        if all(map(listing.fields, _ORBIT)):
-            self.orbit = np.column_stack([listing.numbers(quantity) for quantity in _ORBIT])
-        if not self.training:
-            fill_temperature(values, self.orbit)
+        self.context = {entry.name: self._read(entry) for entry in CONTEXT}
+        self.from_catalogue = all(field.layout for field in self._fields["temperature"])
+        if not self.training:  # Training works out temperatures later, after merging a planet's solutions.
+            known = dict(zip(NAMES, values.T, strict=True)) | self.context
+            values[:, TEMPERATURE] = best_temperature(known, self.from_catalogue)
         names = listing.text("name")
         hosts = np.array([host or host_name(n) for n, host in zip(names, listing.text("host"), strict=True)], object)
-        self.planets = Planets(values, minimum_mass, names, hosts)
+        errors = np.column_stack([self._errors[name] for name in WITH_ERRORS])
+        self.planets = Planets(values, minimum_mass, names, hosts, errors=errors)
         for note in listing.notes:
             warnings.warn(note, SyssimWarning, stacklevel=4)
 
@@ -182,9 +188,14 @@ class Reading:
             if entry.name == "planet_count":
                 bad |= values % 1 > 0
             values[bad | self._summaries] = np.nan
+            errors = (
+                self._read_errors(field, ~np.isnan(values) & np.isnan(merged)) if entry.name in WITH_ERRORS else None
+            )
             for reason, rows in self._doubts(entry, field).items():
                 if reason == MINIMUM:
-                    np.copyto(self._listed_minimum, values, where=rows & np.isnan(self._listed_minimum))
+                    first = rows & np.isnan(self._listed_minimum)
+                    np.copyto(self._listed_minimum, values, where=first)
+                    np.copyto(self._errors["listed_minimum"], np.nan if errors is None else errors, where=first)
                 else:
                     set_aside[rows & (bad | ~np.isnan(values))] = reason
                 values[rows], bad[rows] = np.nan, False
@@ -202,10 +213,28 @@ class Reading:
                     values[row] = merged[row] = np.nan
             fresh = np.isnan(merged) & ~np.isnan(values)
             merged[fresh], origins[fresh] = values[fresh], field.label
+            if errors is not None:
+                gaps = ~np.isnan(values) & np.isnan(self._errors[entry.name])
+                self._errors[entry.name][gaps] = errors[gaps]
         set_aside[~np.isnan(merged)] = ""
         for reason in sorted(set(set_aside) - {""}):
             self.note(np.flatnonzero(set_aside == reason), f"the listed {entry.name.replace('_', ' ')} {reason}")
         return merged
+
+    def _read_errors(self, field: Field, needed: NDArray) -> NDArray | None:
+        """Return a column's errors, if it has any. An impossible one is set aside, with a note if it is `needed`."""
+        provenance = self.listing.provenance
+        if (errors := provenance.errors(field)) is None:
+            return None
+        errors = errors.copy()
+        for label, bad in provenance.bad_errors(field).items():
+            errors[bad] = np.nan
+            for row in np.flatnonzero(bad & needed).tolist():
+                cell = str(self.table.text(label)[row])[:40]
+                text = f"{label} is {cell!r} but must be a number, and not negative unless it is one of two error bars"
+                self.note(row, text)
+                self.faults.setdefault(row, text)
+        return errors
 
     def _doubts(self, entry: Property, field: Field) -> dict[str, NDArray]:
         """Return the reasons why cells of a column are no measurements, with their rows."""
@@ -216,7 +245,8 @@ class Reading:
         if needs_bars and field.layout and field.layout.bars_on_measurements:
             errors = provenance.errors(field)
             if errors is not None:
-                doubts["has no error bars"] = np.isnan(errors) & ~provenance.doubted(field)
+                lacking = ~(errors > 0) if entry.name in WITH_ERRORS else np.isnan(errors)
+                doubts["has no error bars"] = lacking & ~provenance.doubted(field)
         return doubts
 
 
@@ -229,13 +259,22 @@ def _summary_rows(listing: Listing) -> NDArray:
     return found
 
 
-def fill_temperature(values: NDArray, orbit: NDArray) -> None:
-    """Fill gaps with T_eff √(R★ / 2a). The columns of `orbit` are T_eff (K), R★ (solar radii) and a (au)."""
-    star_temperature, star_radius, axis = np.where((orbit > 0) & np.isfinite(orbit), orbit, np.nan).T
-    computed = star_temperature * np.sqrt(star_radius * SOLAR_RADIUS / (2 * axis))
+def best_temperature(known: Any, from_catalogue: bool) -> NDArray:
+    """Return equilibrium temperatures in kelvin, from the columns that are `known`, by their names here.
+
+    Catalogues assume different albedos, so a temperature `from_catalogue` gives way to one worked out from the star.
+    """
+    listed, period, star_mass, teff, star_radius, listed_axis = (
+        np.asarray(known[name])
+        for name in ("temperature", "period", "star_mass", "teff", "star_radius", "semi_major_axis")
+    )
+    by_period, by_axis = (
+        formulas.equilibrium_temperature(teff, star_radius, axis)
+        for axis in (formulas.semi_major_axis(period, star_mass), listed_axis)
+    )
+    choices = [by_period, listed, by_axis] if from_catalogue else [listed, by_period, by_axis]
     entry = PROPERTIES[TEMPERATURE]
-    gaps = np.isnan(values[:, TEMPERATURE]) & (computed >= entry.low) & (computed <= entry.high)
-    values[gaps, TEMPERATURE] = computed[gaps]
+    return np.select([(choice >= entry.low) & (choice <= entry.high) for choice in choices], choices, np.nan)
 
 
 def read_planets(source: Any, *, units: str | None = None, columns: Mapping[str, str] | None = None) -> Planets:

@@ -13,9 +13,9 @@ from syssim.errors import InputError
 from syssim.storage import open_run
 from syssim.tables import read_table, write_table
 from syssim_imputation.planets import Planets
+from syssim_imputation.properties import SMALL_RADIUS
 
 KIND = "imputation-scores"
-_SMALL_RADIUS = 4
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +47,7 @@ class Scores(Display):
                 "all": found["true"].notna(),
                 "with radius": found["radius"].notna(),
                 "without radius": found["radius"].isna(),
-                f"under {_SMALL_RADIUS} Earth radii": found["radius"] < _SMALL_RADIUS,
+                f"under {SMALL_RADIUS} Earth radii": found["radius"] < SMALL_RADIUS,
                 "test planets": found["listed"],
             }
             for group, members in groups.items():

@@ -1,4 +1,4 @@
-"""Tables to train on: the one that ships, or a user's, cleaned as in Lalande, Tasker & Doya (2024)."""
+"""Tables to train on: the one that ships, or a user's, without the masses that would mislead."""
 
 import dataclasses
 import datetime
@@ -15,16 +15,18 @@ import pandas as pd
 
 from syssim.datasets import read_shipped
 from syssim.errors import InputError
-from syssim.tables import Column, Listing, Meaning, Table
-from syssim_imputation.planets import SOLAR_NAMES, TABLE_VERSION, Planets, group_numbers
-from syssim_imputation.properties import MASS, NAMES, RADIUS
-from syssim_imputation.reader import Reading, fill_temperature, open_table
+from syssim.tables import Column, Listing, Table
+from syssim_imputation import formulas
+from syssim_imputation.planets import SOLAR_NAMES, TABLE_VERSION, WITH_ERRORS, Planets
+from syssim_imputation.properties import MASS, NAMES, RADIUS, SMALL_RADIUS
+from syssim_imputation.reader import open_table
+from syssim_imputation.solutions import is_archive, merge_solutions
 
 FOLDER = Path(__file__).parent / "data"
-SHIPPED = "nasa_2019"
+SHIPPED = "nasa_2026"
 MAX_TRAINING_PLANETS = 20_000
 _PAPER_SHA256 = "57bfe49fd3d0cecd18fb5b7ab05e31b46e70155e8949f0cc12b97a7800879b28"
-_EARTH_DENSITY, _DENSEST = 5.51, 25
+_DENSEST = 25
 """In g/cm³. The archive lists masses, mostly from transit timing, that make small planets denser than iron."""
 _SOLAR_SYSTEM = (
     # Radius and mass (Earth), period (days), semi-major axis (au), eccentricity.
@@ -48,7 +50,7 @@ def training_table(
     ----------
     source
         A path or DataFrame: a download from any of the known catalogues, the paper's table, a table from
-        `fetch_archive`, or a typed one. By default the NASA Exoplanet Archive of 2019-05-31, which ships.
+        `fetch_archive`, or a typed one. By default the NASA Exoplanet Archive of 2026-10-26, which ships.
     units
         ``earth`` or ``jupiter``, for columns called just ``radius`` or ``mass``.
     columns
@@ -68,55 +70,83 @@ def training_table(
     return dataclasses.replace(planets, source=name, date=date)
 
 
+def archive_planets() -> pd.DataFrame:
+    """Return the confirmed, undisputed planets of the NASA Exoplanet Archive of 2026-10-26, which ship with syssim.
+
+    Each quantity comes from the planet's default solution, or else from the newest that measured it. Limits and
+    calculated values are left out. Unlike `training_table`, this keeps imprecise and implausibly dense masses, and
+    does not add the Solar System.
+
+    Returns
+    -------
+    DataFrame
+        A row per planet, in order of name. An unknown number is NaN, and an error is the mean of both bars.
+
+        - ``name``, ``host``, and ``aliases``: the KOI number and Kepler name, if any, joined by semicolons.
+        - ``ra`` and ``dec`` in degrees, ``period`` in days, and ``eccentricity``.
+        - ``radius`` and ``radius_error``, in Earth radii.
+        - ``mass`` and ``mass_error``, in Earth masses. For a transiting planet this may be its M sin i.
+        - ``mass_date``: when that mass was published, as ``2024-07``. Empty without a mass.
+        - ``rv_mass``: whether the solution that gave the mass has a radial-velocity amplitude.
+        - ``minimum_mass`` and ``minimum_mass_error``, in Earth masses, for planets without a mass or radius.
+        - ``insolation`` in Earth fluxes and the equilibrium ``temperature`` in K, without albedo. Both are worked
+          out from the star and the period where possible, and are otherwise as listed.
+        - ``star_mass`` and ``star_radius`` in solar units, ``teff`` in K, ``metallicity`` in dex, ``j_magnitude``,
+          ``k_magnitude``, and the host's ``planet_count``.
+    """
+    return read_shipped(SHIPPED, FOLDER)
+
+
 @functools.cache
 def _shipped() -> Planets:
-    frame = read_shipped(SHIPPED, FOLDER)
-    values = frame[["radius_earth", "mass_earth", *NAMES[2:]]].to_numpy(float)
-    names, hosts = (frame[column].to_numpy(object) for column in ("name", "host"))
-    source, date = frame.loc[0, ["table_source", "table_date"]]
-    return Planets(values, frame["minimum_mass_earth"].to_numpy(), names, hosts, source, date)
+    frame = archive_planets()
+    known_as = zip(frame["name"].tolist(), frame["aliases"].tolist(), strict=True)
+    aliases = {alias: name for name, others in known_as if others for alias in others.split("; ")}
+    planets = without_doubtful_masses(to_planets(_with_solar_system(frame)), archive=True)
+    return dataclasses.replace(planets, source="NASA Exoplanet Archive", date="2026-10-26", aliases=aliases)
 
 
 def clean(listing: Listing, units: str | None = None) -> Planets:
-    """Keep confirmed, undisputed planets, and fill each default solution's gaps from the planet's others."""
+    """Merge each confirmed planet's solutions, and drop the masses that should not be lent."""
     if listing.table.has("table_version"):
         version = listing.table.checked_numbers(Column(("table_version",)))[0]
         if (version > TABLE_VERSION).any():
             found = f"{listing.table.source} has version {np.nanmax(version):g}"
             raise InputError(f"{found}; this syssim reads {TABLE_VERSION}.")
-    listing.leave_out(listing.provenance.marked(Meaning.FALSE_POSITIVE), "false positives")
-    listing.keep(~listing.provenance.marked(Meaning.UNCONFIRMED))
-    table = listing.table
-    if table.frame.empty:
-        raise InputError(f"{table.source} has no confirmed, undisputed planet.")
-    reading = Reading(listing, units, training=True)
-    reading.warn_of_faults("Those values are not trained on.")
-    read = reading.planets
-    rows = pd.DataFrame(np.column_stack([read.values, read.minimum_mass, reading.orbit]))
-    rows = rows.assign(name=read.names, host=read.hosts, planet=group_numbers(read.keys))
-    order = np.argsort(listing.preference(), kind="stable")
-    merged = rows.iloc[order].groupby("planet").first()
+    merged, archive = merge_solutions(listing, units), is_archive(listing)
     if len(merged) > MAX_TRAINING_PLANETS:
-        raise InputError(f"{table.source} has {len(merged):,} planets; the limit is {MAX_TRAINING_PLANETS:,}.")
-    from_archive = table.find("hostname", "pl_hostname") and table.find("pl_bmassprov")
-    if from_archive and "sun" not in read.host_keys:
-        merged = pd.concat([merged, _solar_system()])
-    numbers = merged.iloc[:, :-2].to_numpy(float, copy=True)
-    values, minimum_mass, orbit = numbers[:, :8].copy(), numbers[:, 8].copy(), numbers[:, 9:]
-    minimum_mass[~np.isnan(values[:, MASS])] = np.nan
-    fill_temperature(values, orbit)
-    if from_archive:
-        radius, mass = values[:, RADIUS], values[:, MASS]
-        values[(radius < 4) & (_EARTH_DENSITY * mass / radius**3 > _DENSEST), MASS] = np.nan
-    return Planets(values, minimum_mass, merged["name"].to_numpy(object), merged["host"].to_numpy(object))
+        raise InputError(f"{listing.table.source} has {len(merged):,} planets; the limit is {MAX_TRAINING_PLANETS:,}.")
+    if archive and not (merged["host"].str.lower() == "sun").any():
+        merged = _with_solar_system(merged)
+    return without_doubtful_masses(to_planets(merged), archive=archive)
 
 
-def _solar_system() -> pd.DataFrame:
-    rows = [
-        (radius, mass, period, np.nan, 1, 8, eccentricity, 0, np.nan, 5772, 1, axis)
-        for radius, mass, period, axis, eccentricity in _SOLAR_SYSTEM
-    ]
-    return pd.DataFrame(rows).assign(name=[name.capitalize() for name in SOLAR_NAMES], host="Sun")
+def to_planets(frame: pd.DataFrame) -> Planets:
+    """Return the planets of a `frame` that has the columns of `archive_planets`."""
+    values, minimum_mass = frame[list(NAMES)].to_numpy(float), frame["minimum_mass"].to_numpy(float)
+    errors = frame.reindex(columns=[f"{name}_error" for name in WITH_ERRORS]).to_numpy(float)
+    names, hosts = (frame[column].to_numpy(object) for column in ("name", "host"))
+    return Planets(values.copy(), minimum_mass.copy(), names, hosts, errors=errors)
+
+
+def without_doubtful_masses(planets: Planets, *, archive: bool) -> Planets:
+    """Drop a small planet's mass if its error exceeds the typical mass at its radius.
+
+    That rule does not look at the measured value, whereas a cut at 3σ would keep the heavy planets and lose the
+    light ones. A table from the `archive` also loses the masses that make a small planet far denser than iron.
+    """
+    radius, mass = planets.values[:, RADIUS], planets.values[:, MASS]
+    imprecise = planets.error("mass") > np.exp(formulas.typical_log_mass(np.log(radius)))
+    too_dense = archive & (formulas.density(mass, radius) > _DENSEST)
+    return planets.hide([MASS], (radius < SMALL_RADIUS) & (imprecise | too_dense))
+
+
+def _with_solar_system(frame: pd.DataFrame) -> pd.DataFrame:
+    ours = pd.DataFrame(_SOLAR_SYSTEM, columns=["radius", "mass", "period", "axis", "eccentricity"])
+    ours["temperature"] = formulas.equilibrium_temperature(np.array(5772), np.array(1), ours.pop("axis").to_numpy())
+    names = [name.capitalize() for name in SOLAR_NAMES]
+    ours = ours.assign(name=names, host="Sun", star_mass=1, planet_count=8, metallicity=0)
+    return pd.concat([frame, ours], ignore_index=True)
 
 
 def _origin(source: Any, table: Table) -> tuple[str, str]:

@@ -20,10 +20,12 @@ def host_of(name: str) -> str:
 def name_keys(names: Iterable[object]) -> NDArray[np.object_]:
     """Return `names` in the form in which they are compared, and an empty one where there is none.
 
-    Letter case, spaces, hyphens and leading zeros do not count, so ``kepler-009c`` is ``Kepler-9 c``.
+    Letter case, spaces, hyphens and leading zeros do not count, so ``kepler-009c`` is ``Kepler-9 c``. The Archive's
+    ``K00377.02`` is ``KOI-377.02``.
     """
     cells = names if isinstance(names, pd.Series) else pd.Series(list(names), dtype=object)
     text = cells.convert_dtypes().astype("string").fillna("").str.lower()
+    text = text.str.replace(r"^k([0-9]{5}(?:\.[0-9]{2})?)$", r"koi\1", regex=True)
     text = text.str.replace(r"(^|[^0-9.])0+([0-9])", r"\1\2", regex=True)
     return text.str.replace(r"[\s_-]+", "", regex=True).to_numpy(object)
 

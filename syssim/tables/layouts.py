@@ -225,6 +225,8 @@ LAYOUTS = (
             "tess_magnitude": {"sy_tmag": "mag"},
             "v_magnitude": {"sy_vmag": "mag"},
             "gaia_magnitude": {"sy_gaiamag": "mag"},
+            "j_magnitude": {"sy_jmag": "mag"},
+            "k_magnitude": {"sy_kmag": "mag"},
         },
         no_value=dict.fromkeys(("planet_count", "depth"), (0,)),
         marks=(

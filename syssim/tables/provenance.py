@@ -11,15 +11,17 @@ from syssim.tables.table import Table
 
 MINIMUM = "is a minimum mass"
 """The note on a listed mass that is really M sin i."""
-_LIMIT, _CALCULATED = "is a limit", "is calculated"
+_LIMIT, _CALCULATED, _UNEXPLAINED = "is a limit", "is calculated", "has an unknown provenance"
 _MARKED = {  # A later one takes the place of an earlier one.
     "planet_mass": {
         Meaning.MINIMUM_MASS: MINIMUM,
-        Meaning.UNEXPLAINED_MASS: "has an unknown provenance",
+        Meaning.UNEXPLAINED_MASS: _UNEXPLAINED,
         Meaning.CALCULATED_MASS: _CALCULATED,
     },
     "planet_radius": {Meaning.CALCULATED_RADIUS: _CALCULATED},
 }
+_BEST_MASSES = {"pl_masse": "pl_bmasse", "pl_massj": "pl_bmassj", "pl_msinie": "pl_bmasse", "pl_msinij": "pl_bmassj"}
+"""The Archive repeats a mass or M sin i as its best mass, and a download may have flags and errors for that alone."""
 
 
 class Provenance:
@@ -53,9 +55,33 @@ class Provenance:
     def errors(self, field: Field) -> Floats | None:
         """Return the mean size of a column's error bars, in our unit; None if the table has no column for them."""
         sides = [bar.read(self._table)[0] for bar in self._headings.error_bars(field)]
+        if not sides and (best := self._best_mass(field)) and (errors := self.errors(best)) is not None:
+            return np.where(field.read(self._table)[0] == best.read(self._table)[0], errors, np.nan)
         if len(sides) < 2:
             return sides[0] if sides else None
         return pd.DataFrame(np.abs(sides).T).mean(axis="columns").to_numpy()
+
+    def bad_errors(self, field: Field) -> dict[str, Flags]:
+        """Return the rows in which an error bar of a `field` is text, or is negative though it is the only one.
+
+        They are given under the name of the error bar's column.
+        """
+        bars = self._headings.error_bars(field)
+        return {bar.label: bar.read(self._table, 0 if len(bars) == 1 else -np.inf)[1] for bar in bars}
+
+    def _best_mass(self, field: Field) -> Field | None:
+        """Return the Archive's column of best masses that may repeat a `field`, if the table has it."""
+        name = _BEST_MASSES.get(str(field.label).lower())
+        label = self._table.find(name) if name else None
+        return None if label is None else field._replace(quantity="planet_mass", label=label)
+
+    def _kinds_of_best_mass(self) -> list[tuple[str, Flags]]:
+        """Tell the Archive's best masses that are no true ones, if the table has columns for both mass and M sin i."""
+        true, least = self._table.find("pl_masse", "pl_massj"), self._table.find("pl_msinie", "pl_msinij")
+        if true is None or least is None or self._table.has("pl_bmassprov"):
+            return []
+        no_mass, no_minimum = ((self._table.text(label) == "").to_numpy(bool) for label in (true, least))
+        return [(MINIMUM, no_mass & ~no_minimum), (_UNEXPLAINED, no_mass & no_minimum)]
 
     def doubts(self, field: Field) -> dict[str, Flags]:
         """Return the reasons why cells of a column are no measurements, such as ``is a limit``, with their rows.
@@ -67,6 +93,8 @@ class Provenance:
             found += [(words, self.marked(meaning)) for meaning, words in _MARKED.get(field.quantity, {}).items()]
             if field.quantity == "planet_mass" and field.layout.copies_minimum_masses:
                 found.insert(0, (MINIMUM, self._copied_minimum_masses(field)))
+            if str(field.label).lower().startswith("pl_bmass"):
+                found += self._kinds_of_best_mass()
             if field.quantity == "planet_radius" and any(layout.calculates_radii for layout in self._headings.layouts):
                 found.append(self._radii_from_masses(field))
         found += [(_LIMIT, rows) for rows in self._limits(field)]
@@ -83,7 +111,8 @@ class Provenance:
         """Return the columns that an Exoplanet Archive download needs, and lacks, to show what was measured."""
         find, lacking = self._table.find, []
         downloaded = find("hostname", "pl_hostname", "pl_bmasseerr1", "pl_bmassjerr1")
-        if downloaded and find("pl_bmasse", "pl_bmassj") and not find("pl_bmassprov"):
+        told_apart = find("pl_bmassprov") or self._kinds_of_best_mass()
+        if downloaded and find("pl_bmasse", "pl_bmassj") and not told_apart:
             lacking.append("pl_bmassprov, which tells true masses from minimum and calculated ones")
         proofs = [f"{f.label}{end}" for f in self._headings.fields("planet_radius") for end in ("err1", "_reflink")]
         if proofs and not find(*proofs) and self.marked(Meaning.CALCULATED_MASS).any() and find("pl_bmassprov"):
@@ -108,6 +137,8 @@ class Provenance:
         flag = table.find(*(pattern.format(twin) for twin in self._twins(field) for pattern in LIMIT_FLAGS))
         if flag is not None:
             found.append(~table.text(flag).str.lower().isin(["", "0", "false", "=", "~"]).to_numpy())
+        elif best := self._best_mass(field):
+            found += self._limits(best)
         if table.frame[field.label].dtype.kind not in "iuf":
             found.append(table.text(field.label).str.match("[<>≤≥]").to_numpy(bool))
         if field.layout and field.layout.errors:  # exoplanet.eu gives a limit an endless error bar.

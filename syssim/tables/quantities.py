@@ -72,6 +72,8 @@ OF_STARS = {
     "tess_magnitude": _quantity("mag", "tmag tess_mag tess_magnitude"),
     "v_magnitude": _quantity("mag", "vmag v_mag v_magnitude mag_v"),
     "gaia_magnitude": _quantity("mag", "gmag gaiamag gaia_mag gaia_magnitude phot_g_mean_mag"),
+    "j_magnitude": _quantity("mag", "jmag j_mag j_magnitude mag_j"),
+    "k_magnitude": _quantity("mag", "kmag k_mag k_magnitude ksmag ks_mag ks_magnitude mag_k"),
     "bp_magnitude": _quantity("mag", "bpmag gaiabp phot_bp_mean_mag"),
     "rp_magnitude": _quantity("mag", "rpmag gaiarp phot_rp_mean_mag"),
     "kepler_magnitude": _quantity("mag", "kepmag kepler_magnitude"),

@@ -26,7 +26,7 @@ def test_a_table(command, folder):
     assert table.columns[4:9].tolist() == ["mass_estimate", "mass_q025", "mass_q16", "mass_q84", "mass_q975"]
     assert table.loc[0, "mass_estimate"] == pytest.approx(si.impute_planet(radius=2, period=10)[0].estimate, rel=1e-5)
     assert table["radius_source"].fillna("").tolist() == ["measured", "minimum mass", ""]
-    assert set(table["imputation_table"]) == {"NASA Exoplanet Archive (2019-05-31)"}
+    assert set(table["imputation_table"]) == {"NASA Exoplanet Archive (2026-10-26)"}
     assert (folder / "out.png").stat().st_size > 10_000
     assert "exists already" in command("impute", "mine.csv", "--out", "out.csv")[1]
     assert "already; give the table without results" in command("impute", "out.csv", "--out", "again.csv")[1]
@@ -37,7 +37,7 @@ def test_one_planet(command, folder):
     status, printed = command("impute", "--radius", 2, "--period", 10, "--name", "$x^", "--plot", "one.png")
     found = si.impute_planet(radius=2, period=10)[0]
     assert status == 0
-    assert all(words in printed for words in (f"{found.estimate:.3g}", found.neighbours.index[0], "2019-05-31"))
+    assert all(words in printed for words in (f"{found.estimate:.3g}", found.neighbours.index[0], "2026-10-26"))
 
 
 @pytest.mark.parametrize(

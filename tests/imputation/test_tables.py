@@ -114,8 +114,9 @@ def test_the_composite_table(files):
     assert table.loc[true, "mass_estimate"].equals(raw.loc[true, "pl_bmasse"])
     assert (table.loc[least, "mass_q025"] >= raw.loc[least, "pl_bmasse"]).all()
     assert (table.loc[least & raw["pl_radeerr1"].isna(), "radius_source"] == "minimum mass").all()
+    edge_on = least & raw["pl_radeerr1"].notna()
     trained = si.training_table(path).to_frame().query("host != 'Sun'")
-    assert set(trained.dropna(subset="mass_earth")["name"]) <= set(raw.loc[true, "pl_name"])
+    assert set(trained.dropna(subset="mass_earth")["name"]) <= set(raw.loc[true | edge_on, "pl_name"])
     assert set(trained.dropna(subset="radius_earth")["name"]) <= set(raw.dropna(subset="pl_radeerr1")["pl_name"])
     for lost in (["pl_bmassprov"], ["pl_radeerr1", "pl_radjerr1"]):
         with pytest.raises(InputError, match=f"lacks the column {lost[0]}"):

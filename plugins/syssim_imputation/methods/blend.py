@@ -11,11 +11,11 @@ from threadpoolctl import ThreadpoolController
 from syssim.errors import InputError, check_integer, check_number
 from syssim_imputation import inclination
 from syssim_imputation.densities import Densities
+from syssim_imputation.formulas import typical_log_mass
 from syssim_imputation.methods.base import CHUNK_CELLS, Answer, DonorImputer, Query, chunks, with_masses
 from syssim_imputation.methods.calibration import Smoother
 from syssim_imputation.methods.forest import Forest
 from syssim_imputation.methods.metric import Metric, softmin
-from syssim_imputation.methods.siblings import typical_log_mass
 from syssim_imputation.planets import Planets, group_numbers
 from syssim_imputation.properties import MASS, NAMES, PERIOD, PLANET_COUNT, PROPERTIES, RADIUS, STAR_MASS, TEMPERATURE
 

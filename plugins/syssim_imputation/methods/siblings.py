@@ -4,19 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from syssim_imputation.formulas import typical_log_mass
 from syssim_imputation.planets import Planets, group_numbers
 from syssim_imputation.properties import MASS, PERIOD, RADIUS
 
 _MOST_SIBLINGS = 16
-_TREND = np.log([(0.01, 2.2e-7), (1.5, 4.5), (4, 16), (12, 300)]).T
-
-
-def typical_log_mass(log_radius: NDArray) -> NDArray:
-    """Return a rough ln M in Earth units: rocky to 1.5 Earth radii, then Neptunes, then giants of one size.
-
-    Only its differences between planets of similar radius are used.
-    """
-    return np.interp(log_radius, *_TREND)
 
 
 def _frame(planets: Planets, identity: NDArray) -> pd.DataFrame:
