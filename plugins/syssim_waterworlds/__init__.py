@@ -19,6 +19,7 @@ __getattr__, __all__ = lazy_names(
         "likelihood.posterior": ["Posterior"],
         "model.mixtures": ["GI", "GR", "MODELS", "NI", "NR", "SUBPOPULATIONS", "Mixture", "MixtureModel"],
         "model.population": ["LIKELIHOOD_WINDOW", "forward_model"],
+        "model.stages": ["MixtureRadii"],
         "sampler.pooled_sampler": ["Settings"],
     },
 )

@@ -60,7 +60,12 @@ def kepler_dr25() -> Survey:
 
 @functools.cache
 def kepler_m_dwarfs() -> Survey:
-    """Return Kepler's 1,545 M dwarfs, which are downloaded once, with their 100 DR25 candidates."""
+    """Return Kepler's 1,545 M dwarfs, which are downloaded once, with their 100 DR25 candidates.
+
+    The table's radii come from Gaia, but its masses are older, and a fifth too low for them. Those are kept as
+    ``dr25_mass``, and ``mass`` is 1.055 R − 0.024 in solar units (Schweitzer et al. 2019, A&A 625, A68).
+    """
     columns = ["kepid", "mass", "radius", "teff", "kepmag", "dataspan", "dutycycle", *NONLINEAR_NAMES, *CDPP_NAMES]
     stars = pd.read_csv(M_DWARFS.fetch(), usecols=columns)
+    stars = stars.assign(dr25_mass=stars["mass"], mass=1.055 * stars["radius"] - 0.024)
     return _with_candidates(stars).registered_as("kepler-m-dwarfs", "Kepler", kepler_m_dwarfs)

@@ -47,6 +47,13 @@ def test_m_dwarfs_have_their_own_noise_and_candidates(m_dwarfs):
     assert m_dwarfs.observed.has_reliabilities
 
 
+def test_m_dwarfs_are_as_dense_as_their_transits_say(m_dwarfs):
+    """Their durations over circular ones match the K dwarfs'; with the listed masses they are 7% lower."""
+    k_dwarfs = find_survey("kepler-dr25").subset("teff < 5000")
+    medians = [np.median(value("duration_over_circular", survey.observed)) for survey in (m_dwarfs, k_dwarfs)]
+    assert medians[0] == pytest.approx(medians[1], rel=0.04)  # The median of 100 scatters by 3%.
+
+
 def test_a_strong_signal_counts_as_one_of_mes_40():
     strong = dr25_reliability(np.full(2, 370.0), np.array([40.0, 400.0]))
     assert 1 - strong[0] == 1 - strong[1] == pytest.approx(np.exp(-4.572 + 7.962 - 4.025 - 8.864), rel=0.01)

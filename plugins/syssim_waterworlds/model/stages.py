@@ -265,6 +265,13 @@ class MixtureRadii(Stage):
         if np.any(low >= high):
             raise InputError(f"Parameter 'Mbreak1' is {np.max(low):g}; it must be below 'Mbreak2', {np.min(high):g}.")
 
+    def exposure(self, batch: Batch) -> Floats:
+        """Return the random factor on the flux that each planet of a `batch` must withstand to keep its envelope.
+
+        It is uniform from 0 to 1, as in the paper. A subclass may draw it in another way.
+        """
+        return batch.uniform("planet", "envelope")
+
     def _envelopes(self, batch: Batch, chosen: Indices, mass: Floats, flux: Values) -> tuple[Floats, Floats, Flags]:
         """Return the gaseous mean radius and scatter, and which envelopes survive a given solar flux."""
         gaseous = self._always.take(chosen)
@@ -277,5 +284,5 @@ class MixtureRadii(Stage):
             if self.flux == "star":
                 ratio = relative_flux(batch.star("radius"), batch.star("teff"), batch.star("mass"))
                 flux = flux * batch.spread(ratio, "system", "planet")
-            gaseous |= self._possible.take(chosen) & (batch.uniform("planet", "envelope") * flux < threshold)
+            gaseous |= self._possible.take(chosen) & (self.exposure(batch) * flux < threshold)
         return mean, scatter, gaseous
