@@ -8,31 +8,33 @@ import math
 
 import numpy as np
 
-from syssim.arrays import Floats, Indices
-from syssim.kernels import device, exp, kernel, log, normal_cdf, normal_quantile
+from syssim.arrays import Flags, Floats, Indices
+from syssim.kernels import EARTH_MASS, arcsin, device, exp, kernel, log, normal_cdf, normal_quantile
 
 ROCKY_LIMIT = 1.472
 """The largest rocky planet, in Earth radii."""
 
-_BLOCK = 64
+_BLOCK, _PAIRS = 32, 1024
+"""How many pairs take Newton's steps together, and how many are held at a time."""
 _RESONANCE = 0.80199
 _LN10 = math.log(10)
 _EARTH_DENSITY = 5.4954
 
 
 @device
-def _deficit(tangent: float) -> float:
-    """Return 1 − √(1 − e²), without cancellation, from e/√(1 − e²)."""
-    secant = np.sqrt(1.0 + tangent * tangent)
-    return tangent * tangent / (secant * (secant + 1.0))
+def _secant(tangent: float) -> float:
+    """Return 1/√(1 − e²), from e/√(1 − e²)."""
+    return np.sqrt(1.0 + tangent * tangent)
 
 
 @kernel
 def collision_limits(alpha: Floats, gamma: Floats) -> Floats:
     """Return the least relative AMD at which two orbits can touch (Laskar & Petit 2017, eqs. 35 and 39).
 
-    With t = e1/√(1 − e1²) and k = γ/√α, the condition is α t/√(1 + t²) + k t/√(1 + k² t²) = 1 − α.
-    The left side is concave and rising, so Newton's steps from below never pass the root.
+    That AMD is γ√α [1 − √(1 − e1²)] + 1 − √(1 − e2²), at its least for α e1 + e2 = 1 − α. With k = γ/√α and the
+    Lagrange multiplier k t, the least has e1 = t/s1 and e2 = k t/s2, where s1 = √(1 + t²) and s2 = √(1 + k² t²).
+    So t is the root of α t/s1 + k t/s2 = 1 − α. The left side is concave and rising, so Newton's steps from below
+    never pass it. The AMD is then k t (1 − α) − k α (s1 − 1) − (s2 − 1), which errs only as the square of t's error.
     """
     limits = np.empty(len(alpha))
     a, k, t = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
@@ -47,15 +49,16 @@ def collision_limits(alpha: Floats, gamma: Floats) -> Floats:
         while moving:
             moving = 0
             for i in range(size):
-                inner, outer = 1.0 / np.sqrt(1.0 + t[i] ** 2), 1.0 / np.sqrt(1.0 + (k[i] * t[i]) ** 2)
-                excess = t[i] * (a[i] * inner + k[i] * outer) - (1.0 - a[i])
-                step = -excess / (a[i] * inner**3 + k[i] * outer**3)
+                s1, s2 = _secant(t[i]), _secant(k[i] * t[i])
+                shortfall = (1.0 - a[i]) * s1 * s2 - t[i] * (a[i] * s2 + k[i] * s1)
+                step = shortfall * (s1 * s2) ** 2 / (a[i] * s2**3 + k[i] * s1**3)
                 # A converged pair stays put, so that its result does not depend on its block.
-                moves = step > 1e-8 * t[i]
+                moves = step > 3e-4 * t[i]
                 t[i] += step if moves else 0.0
                 moving += moves
-        for i in range(size):
-            limits[first + i] = k[i] * a[i] * _deficit(t[i]) + _deficit(k[i] * t[i])
+                # Here s − 1 is written as (s² − 1)/(s + 1), which does not cancel.
+                spent = t[i] * (a[i] * (s2 + 1.0) + k[i] * (s1 + 1.0)) / ((s1 + 1.0) * (s2 + 1.0))
+                limits[first + i] = k[i] * t[i] * (1.0 - a[i] - spent)
     return limits
 
 
@@ -114,43 +117,88 @@ def critical_budgets(systems: Indices, count: int, mass: Floats, root_axis: Floa
     hill
         Use Hill stability in place of resonance overlap.
     """
-    outer = np.empty(len(mass) + 1, np.uint64)
-    pairs = 0
-    for i in range(1, len(mass)):
-        outer[np.uint64(pairs)] = i
-        pairs += systems[i] == systems[i - 1]
-    alpha, gamma, epsilon = np.empty(pairs), np.empty(pairs), np.empty(pairs)
-    for pair in range(pairs):
-        j = outer[pair]
-        i = j - np.uint64(1)
-        alpha[pair], gamma[pair], epsilon[pair] = (
-            (root_axis[i] / root_axis[j]) ** 2,
-            mass[i] / mass[j],
-            mass[i] + mass[j],
-        )
-    collision, second = collision_limits(alpha, gamma), second_limits(alpha, gamma, epsilon, hill)
+    planets = len(mass)
+    alpha, gamma, epsilon = np.empty(_PAIRS), np.empty(_PAIRS), np.empty(_PAIRS)
     budgets = np.full(count, np.inf)
-    for i in range(len(mass) - 1, -1, -1):  # Backwards, so that the innermost planet writes last.
-        budgets[np.uint64(systems[i])] = mass[i] * root_axis[i]
-    for pair in range(pairs):
-        j = outer[pair]
-        system = np.uint64(systems[j])
-        budgets[system] = min(budgets[system], mass[j] * root_axis[j] * min(collision[pair], second[pair]))
+    if planets:
+        budgets[systems[0]] = mass[0] * root_axis[0]
+    for start in range(1, planets, _PAIRS):
+        size = np.uint64(min(_PAIRS, planets - start))
+        inner, outer = np.uint64(start - 1), np.uint64(start)
+        for i in range(size):  # An innermost planet is given a stand-in pair, whose limits go unused.
+            paired = systems[inner + i] == systems[outer + i]
+            ratio, share = root_axis[inner + i] / root_axis[outer + i], mass[inner + i] / mass[outer + i]
+            alpha[i], gamma[i] = ratio * ratio if paired else 0.9, share if paired else 1.0
+            epsilon[i] = mass[inner + i] + mass[outer + i]
+        limits, second = collision_limits(alpha[:size], gamma[:size]), second_limits(alpha[:size], gamma, epsilon, hill)
+        for i in range(size):
+            paired, limit = systems[inner + i] == systems[outer + i], min(limits[i], second[i])
+            limits[i] = mass[outer + i] * root_axis[outer + i] * (limit if paired else 1.0)
+        for i in range(size):
+            system = np.uint64(systems[outer + i])
+            budgets[system] = min(budgets[system], limits[i])
     return budgets
 
 
 @kernel
-def split_deficits(deficit: Floats, uniform: Floats) -> tuple[Floats, Floats]:
-    """Return e and sin i for planets whose AMD over Λ is `deficit` (He, Ford, Ragozzine & Carrera 2020).
+def momentum_factors(systems: Indices, star_mass: Floats, mass: Floats, period: Floats) -> tuple[Floats, Floats]:
+    """Return the two factors of each planet's Λ: m/M★, and √a as P^⅓, since the star's mass cancels within a system.
 
-    With d the deficit, e² + sin² i = d (2 − d). Of three shares drawn uniformly on the simplex, two go to e² and one to
-    sin² i. The sum of two is distributed as the root of `uniform`, one uniform draw per planet.
+    `star_mass` is in solar masses, one for each of the `systems`; `mass` is in Earth masses, and `period` in days.
     """
-    eccentricity, sine = np.empty(len(deficit)), np.empty(len(deficit))
-    for i in range(len(deficit)):
-        excitation, share = min(deficit[i] * (2.0 - deficit[i]), 1.0), np.sqrt(uniform[i])
-        eccentricity[i], sine[i] = np.sqrt(excitation * share), np.sqrt(excitation * (1.0 - share))
-    return eccentricity, sine
+    ratio, root_axis = np.empty(len(mass)), np.empty(len(mass))
+    for i in range(len(mass)):
+        ratio[i] = star_mass[np.uint64(systems[i])]
+    for i in range(len(mass)):
+        ratio[i], root_axis[i] = mass[i] * EARTH_MASS / ratio[i], exp(log(period[i]) * (1 / 3))
+    return ratio, root_axis
+
+
+@kernel
+def share_budgets(
+    systems: Indices, budget: Floats, mass: Floats, root_axis: Floats, uniform: Floats
+) -> tuple[Floats, Floats, Flags]:
+    """Share each system's AMD among its planets in proportion to mass (He, Ford, Ragozzine & Carrera 2020).
+
+    With d a planet's AMD over its Λ, e² + sin² i = d (2 − d). Of three shares drawn uniformly on the simplex, two go to
+    e² and one to sin² i. The sum of two is distributed as the root of a uniform draw.
+
+    Parameters
+    ----------
+    systems, mass, root_axis
+        As for `critical_budgets`.
+    budget
+        Each system's AMD, in the units of Λ.
+    uniform
+        One uniform draw per planet.
+
+    Returns
+    -------
+    eccentricity, tilt
+        e, and i in degrees. Both are 0 for a lone planet.
+    lone
+        Which planets are alone in their system.
+    """
+    planets = len(mass)
+    total, eccentricity, tilt = np.zeros(len(budget)), np.empty(planets), np.empty(planets)
+    for i in range(planets):
+        total[np.uint64(systems[i])] += mass[i]
+    for system in range(len(budget)):
+        total[system] = budget[system] / total[system]
+    for i in range(planets):
+        tilt[i] = total[np.uint64(systems[i])]
+    first, lone = np.ones(planets + 1, np.bool_), np.empty(planets, np.bool_)
+    for i in range(planets - 1):
+        first[i + 1] = systems[i] != systems[i + 1]
+    for i in range(planets):
+        lone[i] = first[i] & first[i + 1]
+    for i in range(planets):
+        deficit, share = tilt[i] / root_axis[i], np.sqrt(uniform[i])
+        excitation = 0.0 if lone[i] else min(deficit * (2.0 - deficit), 1.0)
+        eccentricity[i], tilt[i] = np.sqrt(excitation * share), np.sqrt(excitation * (1.0 - share))
+    for i in range(planets):
+        tilt[i] = arcsin(tilt[i]) * (180.0 / math.pi)
+    return eccentricity, tilt, lone
 
 
 @kernel

@@ -15,7 +15,8 @@ class RockyBelowLimit(MassRelation):
 
     def mass(self, radius: ArrayLike, quantile: ArrayLike) -> Floats:
         tabulated = super().mass(radius, quantile)
-        flat = (np.broadcast_to(np.asarray(values, float), tabulated.shape).flatten() for values in (radius, quantile))
+        given = np.broadcast_arrays(np.asarray(radius, float), np.asarray(quantile, float))
+        flat = (np.require(values.ravel(), requirements=["C", "W"]) for values in given)
         return rocky_masses(*flat, tabulated.ravel()).reshape(tabulated.shape)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from syssim import InputError
-from syssim.kernels import EARTH_MASS, rayleigh_below_one
+from syssim.kernels import rayleigh_below_one
 from syssim.population import Batch, Parameter, Stage
-from syssim_amd.kernels import critical_budgets, split_deficits
+from syssim_amd.kernels import critical_budgets, momentum_factors, share_budgets
 
 
 def critical_amd(mass_ratio: ArrayLike, axis: ArrayLike, *, hill: bool = False) -> float:
@@ -48,21 +48,17 @@ class CriticalOrbits(Stage):
     def run(self, batch: Batch) -> None:
         batch.sort_planets()
         systems, count = batch.parents("planet", "system"), batch.count("system")
-        mass = batch["planet.mass"] * (EARTH_MASS / batch.star("mass")).take(systems)
-        root_axis = np.cbrt(batch["planet.period"])  # The star's mass cancels.
+        mass, root_axis = momentum_factors(systems, batch.star("mass"), batch["planet.mass"], batch["planet.period"])
         budget = critical_budgets(systems, count, mass, root_axis, bool(batch.setting("hill_criterion")))
         budget *= 1.0 - (1.0 - batch.parameter("f_amd_crit")) * batch.uniform("system", "share")
-        lone = (np.bincount(systems, minlength=count) == 1).take(systems).nonzero()[0]
-        deficit = (budget / np.bincount(systems, mass, count)).take(systems) / root_axis
-        deficit[lone] = 0.0
-        eccentricity, sine = split_deficits(deficit, batch.uniform("planet", "split"))
+        eccentricity, tilt, alone = share_budgets(systems, budget, mass, root_axis, batch.uniform("planet", "split"))
+        lone = alone.nonzero()[0]
         scale = batch.parameter("eccentricity_scale", "planet")
         eccentricity[lone] = rayleigh_below_one(
             batch.keys("planet").take(lone),
             batch.stream("eccentricity"),
             scale.take(lone) if isinstance(scale, np.ndarray) else scale,
         )
-        batch["planet.eccentricity"] = eccentricity
-        batch["planet.tilt"] = np.arcsin(sine) * (180.0 / np.pi)
+        batch["planet.eccentricity"], batch["planet.tilt"] = eccentricity, tilt
         batch["planet.argument_of_periastron"] = 360.0 * batch.uniform("planet", "periastron")
         batch["planet.node"] = 360.0 * batch.uniform("planet", "node")

@@ -8,7 +8,7 @@ from syssim.kernels import draws, lanes
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.constants import EARTH_MASS, EARTH_RADIUS, SOLAR_RADIUS, YEAR
 from syssim.kernels.draws import Values, rayleigh_below_one
-from syssim.kernels.elementary import cos_degrees, exp, log, normal_cdf, normal_quantile, sin_degrees
+from syssim.kernels.elementary import arcsin, cos_degrees, exp, log, normal_cdf, normal_quantile, sin_degrees
 from syssim.kernels.interrupts import interrupts_held
 from syssim.kernels.intrinsics import at
 from syssim.kernels.streams import stream
@@ -19,6 +19,7 @@ __all__ = [
     "SOLAR_RADIUS",
     "YEAR",
     "Values",
+    "arcsin",
     "at",
     "cos_degrees",
     "device",

@@ -32,6 +32,15 @@ from syssim.kernels.streams import mix
 _BLOCK = 64
 
 
+class RelativePeriods(NamedTuple):
+    """Each planet's ln ρ in `offsets`; each cluster's `inner` and `outer` one, and whether it is `stable`."""
+
+    offsets: Singles
+    inner: Singles
+    outer: Singles
+    stable: Flags
+
+
 class _Block(NamedTuple):
     """Working space. The first four have a value per cluster."""
 
@@ -130,7 +139,7 @@ def relative_periods(
     scatter: Values,
     separation: Values,
     spacing: Spacing,
-) -> tuple[Singles, Flags]:
+) -> RelativePeriods:
     """Draw each planet's period over its cluster's period scale, ρ, until the cluster is stable.
 
     In a cluster of n > 1 planets, each ln ρ is normal with mean 0 and width n σ_P, truncated to
@@ -154,14 +163,13 @@ def relative_periods(
 
     Returns
     -------
-    offsets
-        ln ρ of each planet.
-    stable
-        Whether each cluster found a stable try.
+    RelativePeriods
+        They are 0 for a cluster that found no stable try.
     """
     order, ends = _order_by_size(starts)
     largest, half_range = len(ends) - 1, 0.5 * log(spacing.max_period / spacing.min_period)
     offsets, stable = np.zeros(len(mass), np.float32), np.zeros(len(keys), np.bool_)
+    inner, outer = np.zeros(len(keys), np.float32), np.zeros(len(keys), np.float32)
     for place in range(ends[1]):
         stable[np.uint64(order[place])] = True
 
@@ -193,11 +201,14 @@ def relative_periods(
                     k = active[j]
                     c = np.uint64(order[np.uint64(begin) + k])
                     stable[c], accepted = True, np.int64(k) * size * LANES + first_lane(live[k])
+                    least = most = tried[np.uint64(accepted)]
                     for a in range(size):
-                        offsets[np.uint64(starts[c] + a)] = tried[np.uint64(accepted + a * LANES)]
+                        offsets[np.uint64(starts[c] + a)] = x = tried[np.uint64(accepted + a * LANES)]
+                        least, most = min(least, x), max(most, x)
+                    inner[c], outer[c] = least, most
                 left = 0
                 for j in range(unsolved):
                     waiting[np.uint64(left)] = waiting[j]
                     left += live[waiting[j]] == 0
                 unsolved, done = left, done + LANES
-    return offsets, stable
+    return RelativePeriods(offsets, inner, outer, stable)

@@ -66,11 +66,14 @@ def restricted_poisson(keys: Keys, stream: np.uint64, rate: Values, least: int, 
         for i in range(size):
             remaining[i] *= uniform(keys[first + i], stream)
         for count in range(least + 1, most + 1):
-            inverse = 1.0 / count
+            inverse, rising = 1.0 / count, 0
             for i in range(size):
                 remaining[i] -= term[i]
                 term[i] *= at(rate, first + i) * inverse
                 counts[first + i] += remaining[i] > 0.0
+                rising += remaining[i] > 0.0
+            if not rising:
+                break
     return counts
 
 
@@ -201,19 +204,21 @@ def read_quantile_table(
     ndarray
         y, in the table's unit.
     """
-    last_row, last_column = table.shape[0] - 1, table.shape[1] - 1
-    results = np.empty(len(values))
-    for i in range(len(values)):
-        position = (log(values[i]) - log_first) * (last_row / (log_last - log_first))
-        results[i] = min(max(position, 0.0), last_row - 1e-9)
-    for i in range(len(values)):
-        position = quantiles[i] * (last_column - 1e-9)
-        row, column = np.uint32(results[i]), np.uint32(position)
-        next_row, next_column = np.uint32(row + 1), np.uint32(column + 1)
-        across = position - column
-        lower = table[row, column] + across * (table[row, next_column] - table[row, column])
-        upper = table[next_row, column] + across * (table[next_row, next_column] - table[next_row, column])
-        results[i] = lower + (results[i] - row) * (upper - lower)
-    for i in range(len(values)):
-        results[i] = exp(results[i])
+    (rows, columns), flat = table.shape, table.ravel()
+    results, cell, corners = np.empty(len(values)), np.empty(_BLOCK, np.int32), np.empty((4, _BLOCK), np.float32)
+    down, across = np.empty(_BLOCK), np.empty(_BLOCK)
+    for start in range(0, len(values), _BLOCK):
+        first, size = np.uint64(start), np.uint64(min(_BLOCK, len(values) - start))
+        for i in range(size):
+            row = (log(values[first + i]) - log_first) * ((rows - 1) / (log_last - log_first))
+            row, column = min(max(row, 0.0), rows - 1 - 1e-9), quantiles[first + i] * (columns - 1 - 1e-9)
+            down[i], across[i] = row - np.floor(row), column - np.floor(column)
+            cell[i] = np.floor(row) * columns + np.floor(column)
+        for i in range(size):  # Nothing else is done here, so that many reads from memory can be under way.
+            for corner, step in enumerate((0, 1, columns, columns + 1)):
+                corners[corner, i] = flat[np.uint64(cell[i] + step)]
+        for i in range(size):
+            lower = corners[0, i] + across[i] * (corners[1, i] - corners[0, i])
+            upper = corners[2, i] + across[i] * (corners[3, i] - corners[2, i])
+            results[first + i] = exp(lower + down[i] * (upper - lower))
     return results

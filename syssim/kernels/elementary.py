@@ -1,6 +1,6 @@
 """Elementary functions as short polynomials or their ratios. Unlike the C library's, they vectorise.
 
-In float64, `exp`, `log` and the sines are good to 1e-10, `normal_cdf` to 1e-8 and
+In float64, `exp`, `log`, `arcsin` and the sines are good to 1e-10, `normal_cdf` to 1e-8 and
 `normal_quantile` to 1e-6. A float32 argument gives a float32 result with fewer terms.
 """
 
@@ -111,6 +111,20 @@ def sin_degrees(angle: float) -> float:
 def cos_degrees(angle: float) -> float:
     """Return the cosine of an `angle` in degrees, as the sine of its complement."""
     return sin_degrees(90.0 - angle)
+
+
+_arcsine_series = _interpolant(lambda square: math.asin(math.sqrt(square)) / math.sqrt(square), 8, 0.0, 0.25)
+
+
+@device
+def arcsin(x: float) -> float:
+    """Return the arcsine, in radians, of an `x` from 0 to 1.
+
+    Up to ½ it is x times a Chebyshev interpolant in x². Above, it is π/2 - 2 arcsin √[(1 - x)/2].
+    """
+    small = x if x <= 0.5 else np.sqrt(abs(0.5 - 0.5 * x))
+    angle = small * _arcsine_series(8.0 * small * small - 1.0)
+    return angle if x <= 0.5 else 0.5 * math.pi - 2.0 * angle
 
 
 def _scaled_tail(t: float) -> float:

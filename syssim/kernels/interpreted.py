@@ -56,7 +56,7 @@ def store(values: NDArray[Any], index: int, vector: Vector) -> None:
 
 
 def repeat(value: float) -> Vector:
-    """Return a vector with one float in every lane."""
+    """Return a vector with one number in every lane."""
     return Vector(np.full(VECTOR_BYTES // np.asarray(value).itemsize, value))
 
 

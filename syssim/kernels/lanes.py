@@ -27,13 +27,12 @@ LANES = 16
 
 
 class Lanes(types.Type):
-    """Numba's type for one vector of a float type."""
+    """Numba's type for one vector. One of integers can only be repeated, loaded and stored."""
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.vector = ir.VectorType(
-            ir.FloatType() if dtype == types.float32 else ir.DoubleType(), 512 // dtype.bitwidth
-        )
+        element = {types.float32: ir.FloatType(), types.float64: ir.DoubleType()}.get(dtype, ir.IntType(dtype.bitwidth))
+        self.vector = ir.VectorType(element, 512 // dtype.bitwidth)
         super().__init__(f"Lanes({dtype})")
 
 
@@ -91,7 +90,7 @@ def store(_: Any, values: Any, index: Any, lanes: Any) -> Any:
 @in_python(interpreted.repeat)
 @intrinsic
 def repeat(_: Any, value: Any) -> Any:
-    """Return a vector with the float `value` in every lane."""
+    """Return a vector with the number `value` in every lane."""
     kind = Lanes(value)
     return kind(value), lambda context, builder, signature, args: splat(builder, args[0], kind.vector.count)
 

@@ -8,7 +8,11 @@ import numpy as np
 
 from syssim.arrays import Flags, Floats, Indices, Keys
 from syssim.kernels.compiler import kernel
-from syssim.kernels.streams import child_key
+from syssim.kernels.lanes import LANES, repeat, store
+from syssim.kernels.streams import KEY_STEP, child_key
+
+_WIDE = LANES // 2
+"""How many 64-bit numbers a vector holds."""
 
 
 @kernel
@@ -28,24 +32,18 @@ def expand(counts: Indices, parent_keys: Keys) -> tuple[Indices, Keys]:
     total = 0
     for count in counts:
         total += count
-    links = np.zeros(total + 1, np.int64)
-    bases = np.empty(len(counts), np.int64)
-    end = 0
+    links, keys = np.empty(total + _WIDE, np.int64), np.empty(total + _WIDE, np.uint64)
+    first = 0
     for parent in range(len(counts)):
-        bases[parent] = end
-        end += counts[parent]
-        links[np.uint64(end)] += 1
-    parent = 0
-    keys = np.empty(total, np.uint64)
-    numbers = np.empty(total, np.int64)
+        # Stepping the parent's key back lets a child's row stand for its number.
+        key = parent_keys[parent] - np.uint64(first) * KEY_STEP
+        for child in range(first, first + counts[parent], _WIDE):  # The next parent writes over any excess.
+            store(links, child, repeat(np.int64(parent)))
+            store(keys, child, repeat(key))
+        first += counts[parent]
     for child in range(total):
-        parent += links[child]
-        links[child] = parent
-        keys[child] = parent_keys[np.uint64(parent)]
-        numbers[child] = child - bases[np.uint64(parent)]
-    for child in range(total):
-        keys[child] = child_key(keys[child], numbers[child])
-    return links[:total], keys
+        keys[child] = child_key(keys[child], child)
+    return links[:total], keys[:total]
 
 
 @kernel

@@ -57,9 +57,11 @@ def mass_ratios(mass: Floats, systems: Indices, star_mass: Floats) -> Singles:
     star_mass
         The mass of each system's star, in solar masses.
     """
-    ratios = np.empty(len(mass), np.float32)
+    ratios, factor = np.empty(len(mass), np.float32), np.empty(len(star_mass))
+    for system in range(len(star_mass)):
+        factor[system] = EARTH_MASS / star_mass[system]
     for i in range(len(mass)):
-        ratios[i] = mass[i] * EARTH_MASS / star_mass[np.uint64(systems[i])]
+        ratios[i] = mass[i] * factor[np.uint64(systems[i])]
     return ratios
 
 

@@ -15,7 +15,8 @@ from syssim.arrays import Floats, Indices, Keys
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.elementary import log, normal_quantile
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+KEY_STEP = np.uint64(0x9E3779B97F4A7C15)
+"""What SplitMix64 adds to its state for each output."""
 
 LARGEST_RAYLEIGH = math.sqrt(2 * 33 * math.log(2)) + 1e-6
 """No Rayleigh draw exceeds this many scales, because no uniform is below 2⁻³³."""
@@ -41,7 +42,7 @@ def mix(state: np.uint64) -> np.uint64:
 @device
 def child_key(key: np.uint64, number: int) -> np.uint64:
     """Return the key of a parent's child: output `number`, from 0, of SplitMix64 started at the parent's `key`."""
-    return mix(key + np.uint64(number + 1) * _GOLDEN)
+    return mix(key + np.uint64(number + 1) * KEY_STEP)
 
 
 @device

@@ -249,6 +249,15 @@ class Batch:
             raise StageError(f"Stage {self.stage.name!r} must add from 0 to {MAX_CHILDREN} {level}s per {parent}.")
         self._links[level, parent], self._keys[level] = links.expand(numbers, self._keys[parent])
 
+    def first_systems(self, count: int) -> Batch:
+        """Return a batch of at most the first `count` systems, to read. It shares its arrays with this one."""
+        ends = {level: self._links[level, "system"].searchsorted(count) for level in self._keys if level != "system"}
+        ends["system"], part = count, copy.copy(self)
+        part._columns = {name: values[: ends[name.partition(".")[0]]] for name, values in self._columns.items()}
+        part._keys = {level: keys[: ends[level]] for level, keys in self._keys.items()}
+        part._links = {levels: rows[: ends[levels[0]]] for levels, rows in self._links.items()}
+        return part
+
     def keep_systems(self, keep: Flags) -> None:
         """Drop the systems where `keep` is false, with their clusters and planets."""
         keep = self._mask("system", keep)

@@ -195,24 +195,14 @@ class ClusterPeriods(Stage):
         spacing = Spacing(low, high, tries, self.circular)
         mass = mass_ratios(batch["planet.mass"], systems, batch.star("mass"))
         eccentricity = np.zeros(len(mass)) if self.circular else batch["planet.eccentricity"]
-        offsets, stable = relative_periods(
+        relative = relative_periods(
             keys, batch.stream("relative"), starts, mass, eccentricity, scatter, separation, spacing
         )
-        batch["planet.period"], placed = place_clusters(
-            keys,
-            batch.stream("scale"),
-            starts,
-            systems,
-            mass,
-            eccentricity,
-            offsets,
-            stable,
-            index,
-            separation,
-            spacing,
+        batch["planet.period"], placed, dropped = place_clusters(
+            keys, batch.stream("scale"), starts, systems, mass, eccentricity, relative, index, separation, spacing
         )
-        batch.tallies["clusters_attempted"] += len(stable)
-        batch.tallies["clusters_dropped"] += len(stable) - int(np.count_nonzero(stable))
+        batch.tallies["clusters_attempted"] += len(keys)
+        batch.tallies["clusters_dropped"] += dropped
         batch.sort_planets(keep=placed)
 
     def bounds(self, batch: Batch) -> Bounds:

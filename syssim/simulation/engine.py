@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syssim.arrays import Arrays, Indices
+from syssim.arrays import Arrays, Flags, Indices
 from syssim.errors import StageError, describe_range
 from syssim.parallel.threads import count_threads, map_threads
 from syssim.population import Batch, Model, Population, Screen, Stage
@@ -20,7 +20,9 @@ from syssim.survey.survey import Survey
 _BATCH_ROWS = 300_000
 """Planets drawn at a time: enough to hide Python's overhead, few enough to stay in cache."""
 _LEAST_SHARED_ROWS = 20_000
-_MOST_KEPT = 0.85
+_MOST_KEPT = 0.75
+"""A screen that keeps more than this share of the systems costs more than it saves."""
+_TRIAL_SYSTEMS = 500
 
 # Freeing one block this large raises glibc's dynamic trim threshold (see mallopt(3)). Otherwise it
 # returns each batch's memory to the system, and page faults take a third of the time.
@@ -40,24 +42,45 @@ def screens_of(model: Model) -> set[Stage]:
     return {stage for stage in model.stages if isinstance(stage, Screen)}
 
 
-def drop_undetectable(model: Model, survey: Survey, batch: Batch) -> None:
-    """Remove the systems of a batch in which the survey can find no planet."""
-    if (keep := survey.detection.could_find(Limits(model, batch), survey.detector)) is not None:
+def _could_find(model: Model, survey: Survey, batch: Batch) -> Flags:
+    """Say in which of a batch's systems the survey may still find a planet."""
+    detection, count = survey.detection, batch.count("system")
+    keep = detection.could_find(Limits(model, batch), survey.detector)
+    if keep is None:
+        return np.ones(count, bool)
+    if (keep := np.asarray(keep)).dtype != np.bool_ or keep.shape != (count,):
+        raise StageError(
+            f"`could_find` of the detection {detection.name!r} returned {keep.dtype} values of the shape {keep.shape}; "
+            f"accepted: one True or False for each of the {count:,} systems, or None."
+        )
+    return keep
+
+
+def drop_undetectable(model: Model, survey: Survey, batch: Batch, screen: Stage) -> None:
+    """Remove the systems of a batch in which the survey can find no planet, if they are enough to be worth it.
+
+    A `screen` that removed too few the last time is first tried on a few systems. None of this changes a detection.
+    """
+    idle, name = survey.memo.setdefault("idle screens", set()), (model.name, screen.name)
+    if name in idle and _too_many(_could_find(model, survey, batch.first_systems(_TRIAL_SYSTEMS))):
+        return
+    if _too_many(keep := _could_find(model, survey, batch)):
+        idle.add(name)
+    else:
+        idle.discard(name)
         batch.keep_systems(keep)
 
 
-def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, screens: set[Stage]) -> Batch:
-    """Return the numbered systems, finished and in period order, less those ruled out at `screens`.
+def _too_many(keep: Flags) -> bool:
+    return np.count_nonzero(keep) > _MOST_KEPT * len(keep)
 
-    A screen that drops too few to pay for itself is taken out of that set, for the batches to come.
-    """
+
+def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, screens: set[Stage]) -> Batch:
+    """Return the numbered systems, finished and in period order, less any that are ruled out at `screens`."""
     batch = Batch(model, survey.column, seed, systems, stars)
     for batch.position, stage in enumerate(model.stages):
         if stage in screens and not batch.may_gain_clusters:
-            before = batch.count("system")
-            drop_undetectable(model, survey, batch)
-            if batch.count("system") > _MOST_KEPT * before:
-                screens.discard(stage)
+            drop_undetectable(model, survey, batch, stage)
         batch.stage = stage
         stage.run(batch)
         if not stage.trusted:
@@ -166,12 +189,9 @@ def run(
     rows = len(survey) * math.prod(stage.growth(model.values) for stage in model.stages)
     workers = min(count_threads(threads), math.ceil(rows / _LEAST_SHARED_ROWS)) or 1
     batches = min(workers * math.ceil(rows / _BATCH_ROWS / workers), len(survey)) or 1
-    screens = screens_of(model)
 
     def draw(number: int) -> Piece:
         stars = np.arange(len(survey) * number // batches, len(survey) * (number + 1) // batches)
-        return draw_systems(
-            model, survey, seed, stars, stars, everything=everything, screens=screens, true_columns=true_columns
-        )
+        return draw_systems(model, survey, seed, stars, stars, everything=everything, true_columns=true_columns)
 
     return assemble(model, survey, seed, map_threads(draw, range(batches), workers))

@@ -4,13 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from syssim.arrays import Arrays, Flags, Floats, Indices
+from syssim.arrays import Arrays, Flags, Floats, Indices, Keys
 from syssim.errors import StageError
 from syssim.kernels import links, orbits, streams, transit_counts
 from syssim.population import Batch, Window
 from syssim.survey import Sky, Survey
 
-_ANOMALY_STREAM = streams.stream("survey/anomaly")
+
+def _anomalies(keys: Keys) -> Floats:
+    """Draw the mean anomalies at time 0, in degrees, of the planets with some random keys."""
+    return 360.0 * streams.uniforms(keys, streams.stream("survey/anomaly"))
 
 
 def detect(sky: Sky, survey: Survey, window: Window) -> tuple[Indices, Arrays]:
@@ -58,11 +61,9 @@ class Look:
         columns = {name.removeprefix("planet."): batch[name] for name in batch.columns if name.startswith("planet.")}
         columns["star"] = batch["system.star"].take(self._systems)
         columns["cos_inclination"] = orbits.cos_inclinations(self._cos_plane, columns["tilt"], columns["node"])
-
-        def anomalies(rows: Indices) -> Floats:
-            return 360.0 * streams.uniforms(keys.take(rows), _ANOMALY_STREAM)
-
-        self.sky = Sky(columns, survey.targets, keys, anomalies, survey.detection.grazing)
+        self.sky = Sky(
+            columns, survey.targets, keys, lambda rows: _anomalies(keys.take(rows)), survey.detection.grazing
+        )
         self._detected, self._measured = detect(self.sky, survey, window)
 
     def flags(self) -> dict[str, Flags]:
@@ -82,7 +83,7 @@ class Look:
     def everything(self) -> Arrays:
         """Return every planet that clears its star, with all the columns that stages wrote."""
         batch, sky, clear = self._batch, self.sky, self.sky["clear"]
-        anomalies = 360.0 * streams.uniforms(sky.keys, _ANOMALY_STREAM)
+        anomalies = _anomalies(sky.keys)
         columns = {
             "system": batch["system.number"].take(self._systems),
             "star": sky["star"],

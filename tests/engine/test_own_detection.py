@@ -206,3 +206,26 @@ def test_bad_samples_are_named(samples, message):
         nearby(samples=samples)
     with pytest.raises(InputError, match=message):
         nearby().with_samples(samples)
+
+
+@pytest.mark.parametrize("spoil", [lambda keep: keep[1:], lambda keep: keep.astype(int), lambda keep: True])
+def test_a_bad_screen_is_blamed_on_its_detection(monkeypatch, spoil):
+    monkeypatch.setattr(Nearby, "could_find", lambda self, limits, near: spoil(near[limits.batch["system.star"]]))
+    with pytest.raises(StageError, match=r"`could_find` of the detection 'nearby' .* one True or False"):
+        syssim.observe("clustered", survey=syssim.Survey(stars(), detection=Nearby()), seed=1)
+
+
+def test_a_screen_that_drops_too_few_is_tried_on_a_few_systems_until_it_pays(monkeypatch):
+    asked, share = [], [1.0]
+
+    def could_find(self, limits, prepared):
+        asked.append(limits.batch.count("system"))
+        return limits.batch["system.number"] % 10 < 10 * share[0]
+
+    monkeypatch.setattr(Nearby, "could_find", could_find)
+    model = syssim.model("clustered", host_fraction=1).replace_stage("system screen")
+    survey = syssim.Survey(stars(2000), detection=Nearby())
+    for share[0] in (1.0, 0.9, 0.5, 0.5):
+        found = syssim.observe(model, survey=survey, seed=1, threads=1)
+    assert asked == [2000, 500, 500, 2000, 2000]
+    assert set(found["system"] % 10) == set(range(5))

@@ -28,6 +28,7 @@ TAILS = np.geomspace(2.0**-33, 0.5, 5000)
         ("log", np.log, 1 + np.linspace(1e-9, 1e-5, 99), {"rtol": 1e-10}),
         ("sin_degrees", special.sindg, np.linspace(-2000, 2000, 9001), {"atol": 1e-10}),
         ("cos_degrees", special.cosdg, np.linspace(-2000, 2000, 9001), {"atol": 1e-10}),
+        ("arcsin", np.arcsin, np.r_[np.linspace(0, 1, 9001), TAILS, 1 - TAILS], {"rtol": 1e-10}),
         ("normal_cdf", special.ndtr, np.linspace(-12, 12, 9001), {"atol": 1e-8}),
         ("normal_quantile", special.ndtri, np.concatenate([TAILS, 1 - TAILS]), {"atol": 1e-6}),
         ("exp", np.exp, np.linspace(-10, 10, 9001, dtype=np.float32), {"rtol": 1e-6}),

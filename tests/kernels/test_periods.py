@@ -42,10 +42,12 @@ def test_each_cluster_takes_its_first_stable_try(seed, largest, per_system, trie
     eccentricity = generator.rayleigh(separation / 400, starts[-1])
     scatter, index = generator.uniform(0.05, 0.3, count), generator.uniform(-3, 2, count)
     spacing = Spacing(3.0, 300.0, tries, False)
-    offsets, stable = relative_periods(keys, SALT, starts, mass, eccentricity, scatter, separation, spacing)
-    periods, kept = place_clusters(
-        keys, SALT, starts, hosts.repeat(sizes), mass, eccentricity, offsets, stable.copy(), index, separation, spacing
+    relative = relative_periods(keys, SALT, starts, mass, eccentricity, scatter, separation, spacing)
+    periods, kept, dropped = place_clusters(
+        keys, SALT, starts, hosts.repeat(sizes), mass, eccentricity, relative, index, separation, spacing
     )
+    offsets, stable = relative.offsets, relative.stable
+    assert dropped == np.count_nonzero(~kept[starts[:-1]])
 
     wrong = 0
     for c, size in enumerate(sizes):
