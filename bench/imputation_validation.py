@@ -1,6 +1,7 @@
 """Score the imputation methods on the paper's tables: ``python -m bench.imputation_validation FOLDER [PART ...]``.
 
-The folder holds exoplanets2023.csv, NEA_radmasstpersmasspnum.csv and test_planets_150.txt.
+The folder holds exoplanets2023.csv, NEA_radmasstpersmasspnum.csv and test_planets_150.txt. The part
+``amplitudes`` checks K against the Archive's. `bench.imputation_split` has the split in time.
 """
 
 import argparse
@@ -9,6 +10,21 @@ import warnings
 from pathlib import Path
 
 import syssim_imputation as si
+from syssim_imputation.build import archive_solutions
+
+
+def check_amplitudes() -> None:
+    """Compare K with the Archive's own, for the default solutions that give a mass or M sin i beside it."""
+    rows = archive_solutions().query("default_flag == 1 and pl_bmasselim == 0 and pl_rvamp > 0")
+    given = {"mass_earth": "pl_bmasse", "period": "pl_orbper", "star_mass": "st_mass", "eccentricity": "pl_orbeccen"}
+    table = {ours: rows[theirs].to_numpy() for ours, theirs in given.items()}
+    with warnings.catch_warnings(action="ignore"):
+        found = si.impute(table, method="chen-kipping").table["rv_amplitude_estimate"]
+    ratio = (found / rows["pl_rvamp"].to_numpy()).dropna()
+    close = ratio.between(0.95, 1.05).mean()
+    print(f"\namplitudes: {len(ratio):,} solutions, median ratio {ratio.median():.3f}, {close:.0%} within 5%")
+    if abs(ratio.median() - 1) > 0.01 or close < 0.9:
+        raise SystemExit("The median must be within 0.01 of 1, and 90% within 5%.")
 
 
 def main() -> None:
@@ -39,20 +55,21 @@ def main() -> None:
             [si.KnnKde(rule="paper", **six), si.KnnKde(rule="paper")],
             {"regime": "radial-velocity-paper", "protocol": "leave-one-out"},
         ),
-        "later": (["blend", "knn-kde"], {"protocol": "later", "train": None}),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
+    parser.add_argument("parts", nargs="*", help=f"any of amplitudes, {', '.join(parts)}; by default all")
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
     with warnings.catch_warnings(action="ignore"):
         paper = si.training_table(options.folder / "exoplanets2023.csv")
     parts["complete"][1]["train"] = options.folder / "NEA_radmasstpersmasspnum.csv"
-    parts["later"][1]["later"] = paper
     listed = options.folder / "test_planets_150.txt"
     score = functools.partial(si.score, train=paper, test_planets=listed, seed=0, threads=options.threads)
-    for name in options.parts or parts:
+    for name in options.parts or ["amplitudes", *parts]:
+        if name == "amplitudes":
+            check_amplitudes()
+            continue
         methods, settings = parts[name]
         print(f"\n{name}: {score(methods, **settings)!r}", flush=True)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import syssim
 import syssim_imputation as si
@@ -48,6 +49,40 @@ def queries(count: int) -> si.Planets:
 def weighed(count: int) -> si.Planets:
     """Return the costliest kind of training table: every planet is a donor."""
     return alike(table()[table().known[:, 1]], count)
+
+
+def candidates(count: int) -> pd.DataFrame:
+    """Return a table like ExoFOP's, from blurred copies of transiting planets, with errors and a star's usual gaps."""
+    generator = np.random.default_rng(0)
+    real = si.archive_planets().dropna(subset=["radius", "period"]).sample(count, replace=True, random_state=0)
+
+    def blurred(name: str, missing: float = 0) -> np.ndarray:
+        values = real[name].to_numpy() * generator.lognormal(0, 0.03, count)
+        return np.where(generator.random(count) < missing, np.nan, values)
+
+    columns = {
+        "TOI": 10_000.01 + np.arange(count),
+        "TFOPWG Disposition": "PC",
+        "RA": generator.uniform(0, 360, count),
+        "Dec": generator.uniform(-90, 90, count),
+        "Period (days)": blurred("period", 0.02),
+        "Planet Radius (R_Earth)": blurred("radius", 0.06),
+        "Planet Radius (R_Earth) err": blurred("radius_error"),
+        "Planet Equil Temp (K)": blurred("temperature", 0.04),
+        "Stellar Eff Temp (K)": blurred("teff", 0.02),
+        "Stellar Radius (R_Sun)": blurred("star_radius", 0.06),
+        "Stellar Mass (M_Sun)": blurred("star_mass", 0.12),
+        "Stellar Mass (M_Sun) err": 0.1,
+        "Stellar Metallicity": blurred("metallicity", 0.6),
+        "sy_jmag": blurred("j_magnitude"),
+        "sy_kmag": blurred("k_magnitude"),
+    }
+    return pd.DataFrame(columns)
+
+
+def candidates_command(count: int) -> Job:
+    candidates(count).to_csv(path := scratch(f"candidates-{count}.csv"), index=False)
+    return Command(f"impute {path} --out {{out}}.csv")
 
 
 def job(work: Callable[[], object]) -> Callable[[], Job]:
@@ -121,6 +156,7 @@ def synthetic(count: int) -> si.SyntheticPopulation:
     return si.synthesize(count, train=table(), seed=1, out=scratch(f"population-{count}"))
 
 
+STAR = "--star-mass 0.9 --star-radius 0.9 --teff 5300 --j-magnitude 9 --k-magnitude 8.5"
 SMALL_SCORE = "imputation score --folds 2"
 SMALL_TUNE = "imputation tune --evaluations 72"
 SMALL_POPULATION = "imputation population --count 1000 --mapped 200 --out {out}"
@@ -188,8 +224,12 @@ CASES = [
         for count in (10_000, 1_000_000)
     ),
     Case("synthesize and map 10,000", job(lambda: si.synthesize(train=table(), mapped=10_000, seed=1)), long=True),
-    command_case("impute --radius 2.4 --period 12", 30),
-    command_case("impute --minimum-mass 5 --period 12", 30),
+    Case("archive_planets", job(si.archive_planets)),
+    command_case("impute --radius 2.4 --period 12", 12),
+    command_case(f"impute --radius 2.4 --radius-err 0.2 --period 12 {STAR}", 12),
+    command_case("impute --minimum-mass 5 --period 12", 12),
+    command_case(f"impute --minimum-mass 5 --minimum-mass-err 1 --period 12 {STAR}", 12),
+    Case("syssim impute, 7,500 candidates", functools.partial(candidates_command, 7500), 100, repeats=1),
     Case(
         "syssim impute, one planet, with the table",
         lambda: Command(f"impute --radius 2.4 --period 12{OPTION}"),
@@ -218,7 +258,9 @@ CASES = [
 
 def report() -> None:
     code = "from bench.suites.imputation import *; si.impute(queries({}).to_frame(), train={})"
+    listed = "from bench.suites.imputation import *; si.impute(candidates(7500))"
     rows = [
+        ("Peak memory for 7,500 candidates, MB", peak_megabytes(listed), "≤ 1,000"),
         ("Training table", table().origin, None),
         ("Peak memory for 5,000 planets, MB", peak_megabytes(code.format(5000, "table()")), None),
         ("Peak memory for 50,000 planets, MB", peak_megabytes(code.format(50_000, "table()")), "≤ 1,000"),

@@ -21,7 +21,7 @@ _MEASURED = ("pl_rade", "pl_bmasse", "pl_eqt", "pl_orbeccen", "st_met")
 _OTHERS = ("pl_orbper", "pl_orbsmax", "st_mass", "st_teff", "st_rad")
 COLUMNS = (
     *("pl_name", "hostname", "default_flag", "soltype", "pl_controv_flag", "sy_pnum", "pl_bmassprov"),
-    *("pl_pubdate", "discoverymethod"),
+    *("pl_pubdate", "discoverymethod", "ra", "dec"),
     *(name + suffix for name in _MEASURED for suffix in ("", "err1", "err2", "lim")),
     *(name + suffix for name in _OTHERS for suffix in ("", "lim")),
 )

@@ -25,6 +25,14 @@ _ONE_PLANET = (
     "metallicity",
     "name",
     "host",
+    "radius_err",
+    "mass_err",
+    "minimum_mass_err",
+    "star_mass_err",
+    "star_radius",
+    "teff",
+    "j_magnitude",
+    "k_magnitude",
 )
 
 Train = Annotated[Path | None, typer.Option(help="The table to learn from; by default the NASA archive of 2026.")]
@@ -49,11 +57,19 @@ def impute(
     units: Annotated[str | None, typer.Option(help="earth or jupiter, for columns called just radius or mass.")] = None,
     columns: options.Columns = None,
     radius: Annotated[float | None, _known("radius, in Earth radii")] = None,
+    radius_err: Annotated[float | None, _known("error of the radius, in Earth radii")] = None,
     mass: Annotated[float | None, _known("measured mass, in Earth masses")] = None,
+    mass_err: Annotated[float | None, _known("error of the mass, in Earth masses")] = None,
     minimum_mass: Annotated[float | None, _known("M sin i, in Earth masses")] = None,
+    minimum_mass_err: Annotated[float | None, _known("error of M sin i, in Earth masses")] = None,
     period: Annotated[float | None, _known("period, in days")] = None,
     temperature: Annotated[float | None, _known("equilibrium temperature, in K")] = None,
     star_mass: Annotated[float | None, _known("host mass, in solar masses")] = None,
+    star_mass_err: Annotated[float | None, _known("error of the host mass, in solar masses")] = None,
+    star_radius: Annotated[float | None, _known("host radius, in solar radii")] = None,
+    teff: Annotated[float | None, _known("host temperature, in K")] = None,
+    j_magnitude: Annotated[float | None, _known("host J magnitude, for TSM")] = None,
+    k_magnitude: Annotated[float | None, _known("host Ks magnitude, for ESM")] = None,
     planet_count: Annotated[int | None, _known("number of known planets in its system")] = None,
     eccentricity: Annotated[float | None, _known("eccentricity")] = None,
     metallicity: Annotated[float | None, _known("host metallicity, in dex")] = None,
@@ -64,7 +80,7 @@ def impute(
     overwrite: options.Overwrite = False,
     config: options.Config = None,
 ) -> None:
-    """Give planets a distribution of mass: a table of them, or one described by options."""
+    """Give planets a mass, K, density, TSM and ESM: a table of them, or one described by options."""
     known = {key: context.params[key] for key in _ONE_PLANET if context.params[key] is not None}
     if table and known:
         raise InputError(f"Give a table or --{next(iter(known)).replace('_', '-')}, but not both.")
@@ -135,8 +151,25 @@ def _print_planet(result: Any) -> None:
         if len(distribution.neighbours):
             title = f"\nHeaviest donors, of effectively {distribution.effective_neighbours:.0f}"
             print_table(distribution.neighbours.head(5), title, digits=3)
+    _print_observables(row)
     if row["imputation_note"]:
         print(f"Note: {row['imputation_note']}.")
+
+
+def _print_observables(row: Any) -> None:
+    from syssim_imputation.distribution import LEVELS, describe_intervals
+    from syssim_imputation.observables import OBSERVABLES
+
+    known = row.dropna()
+    lines = [
+        f"{label}: {describe_intervals(*(row[f'{name}_{suffix}'] for suffix in ('estimate', *LEVELS)))}."
+        for name, label in OBSERVABLES.items()
+        if f"{name}_estimate" in known
+    ]
+    if "transit_probability" in known:
+        lines.append(f"Chance of a transit: {100 * row['transit_probability']:.3g}%.")
+    if lines:
+        print("", *lines, sep="\n")
 
 
 @group.command()

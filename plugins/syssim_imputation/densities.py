@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import statistics
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,11 @@ from syssim_imputation.properties import Property
 
 CELLS = 440
 _PROMINENCE = 0.05
+
+
+def normal_quantiles(levels: ArrayLike) -> NDArray:
+    """Return the standard normal's quantiles at `levels` between 0 and 1. SciPy's would slow a command's start."""
+    return np.vectorize(statistics.NormalDist().inv_cdf, [float])(levels)
 
 
 def even_edges(entry: Property, values: NDArray, margin: float) -> NDArray:
@@ -65,3 +71,23 @@ class Densities:
     def peaks(self) -> NDArray:
         """Mark the modes: maxima whose prominence is at least 5% of the highest density."""
         return histograms.peaks(self.cells, np.diff(self.edges), _PROMINENCE)
+
+
+def mixture(cells: NDArray, edges: NDArray, sources: NDArray, weights: NDArray, origins: NDArray) -> Densities:
+    """Return each planet's weighted mean of several distributions.
+
+    Parameters
+    ----------
+    cells, edges
+        Planets × histograms × probabilities, between even edges.
+    sources, weights
+        For each term of the mean, its histogram and its weight.
+    origins
+        Planets × terms: the working value from which each term's edges count.
+    """
+    step, origin = edges[1] - edges[0], origins.min(axis=1)
+    shifts = (origins - origin[:, None]) / step
+    size = cells.shape[2] + int(shifts.max()) + 1
+    mixed = histograms.mix_shifted(cells, sources, weights / weights.sum(), shifts, size)
+    edges = edges[0] + step * np.arange(size + 1)
+    return Densities(origin, edges, mixed, origin + mixed @ (edges[:-1] + step / 2))

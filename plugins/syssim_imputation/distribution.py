@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from syssim.display import Display
 from syssim.errors import InputError, check_integer
-from syssim.storage import choose_seed
 from syssim_imputation.densities import Densities
 from syssim_imputation.properties import Property
 
@@ -46,8 +45,8 @@ class Distribution(Display):
         The predicted probability of a measurement, or a minimum mass, this low or lower; or NaN.
     origin
         The method, the training table and its date.
-    find_neighbours
-        Computes `neighbours` when they are first asked for.
+    find_nominal
+        Computes the distribution without the error of the radius, and `neighbours`, when they are first asked for.
     """
 
     prints_tables = False
@@ -59,7 +58,7 @@ class Distribution(Display):
     minimum_mass: float
     percentile: float
     origin: str
-    find_neighbours: Callable[[], pd.DataFrame]
+    find_nominal: Callable[[], tuple[Densities, pd.DataFrame]]
 
     @property
     def estimate(self) -> float:
@@ -96,13 +95,22 @@ class Distribution(Display):
 
     def draws(self, count: int, *, seed: int | None = None) -> NDArray:
         """Return `count` random values, in the property's unit. Without a `seed` they differ each time."""
+        from syssim.storage import choose_seed  # It is slow to import.
+
         generator = np.random.default_rng(choose_seed(seed))
         return self.quantile(generator.random(check_integer("count", count, 1, 10_000_000)))
 
     @functools.cached_property
+    def _nominal(self) -> tuple[Densities, pd.DataFrame]:
+        return self.find_nominal()
+
+    @functools.cached_property
     def modes(self) -> pd.DataFrame:
-        """Each peak's `value`, and the `probability` between the minima on either side of it."""
-        densities = self.densities
+        """Each peak's `value`, and the `probability` between the minima on either side of it.
+
+        Like the donors, these are for the measured radius, without its error.
+        """
+        densities = self._nominal[0]
         cells, tops = densities.cells[0].astype(float), np.flatnonzero(densities.peaks()[0])
         heights = cells / np.diff(densities.edges)
         dips = [left + heights[left:right].argmin() for left, right in itertools.pairwise(tops)]
@@ -116,7 +124,7 @@ class Distribution(Display):
         Each has a ``weight``, a ``distance``, its own ``value``, that value as scaled to this planet (``lends``),
         and whether it has the ``same_host``.
         """
-        return self.find_neighbours()
+        return self._nominal[1]
 
     @property
     def effective_neighbours(self) -> float:
@@ -132,11 +140,8 @@ class Distribution(Display):
         return plot_distribution(self.quantity, self.densities, self.neighbours, marks, title, self.origin)
 
     def __str__(self) -> str:
-        lowest, low, high, highest = self.quantile(list(LEVELS.values()))
-        text = (
-            f"{self.quantity.label} of {self.planet}: {_short(self.estimate)}, 68% from {_short(low)} to "
-            f"{_short(high)}, 95% from {_short(lowest)} to {_short(highest)}."
-        )
+        intervals = describe_intervals(self.estimate, *self.quantile(list(LEVELS.values())))
+        text = f"{self.quantity.label} of {self.planet}: {intervals}."
         if np.isfinite(self.percentile):
             known = ("measured value", self.measured), ("minimum mass", self.minimum_mass)
             what, value = known[int(np.isnan(self.measured))]
@@ -151,6 +156,15 @@ class Distribution(Display):
     def shown_tables(self) -> list[pd.DataFrame]:
         """Return the `modes` and the five heaviest donors, for a notebook."""
         return [self.modes, self.neighbours.head(5)]
+
+
+def describe_intervals(estimate: float, lowest: float, low: float, high: float, highest: float) -> str:
+    """Return an estimate in words, with its quantiles at `LEVELS` if they differ."""
+    if not highest > lowest:
+        return _short(estimate)
+    return (
+        f"{_short(estimate)}, 68% from {_short(low)} to {_short(high)}, 95% from {_short(lowest)} to {_short(highest)}"
+    )
 
 
 def _short(value: float) -> str:

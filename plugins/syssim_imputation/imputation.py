@@ -14,11 +14,14 @@ from syssim.destinations import check_file
 from syssim.display import Display
 from syssim.errors import InputError, unknown_name
 from syssim.tables import name_keys, write_table
+from syssim_imputation.densities import Densities
 from syssim_imputation.distribution import LEVELS, Distribution, is_mismatch
 from syssim_imputation.methods.base import DonorImputer, Imputer
 from syssim_imputation.methods.names import describe, imputer
-from syssim_imputation.predictions import Predictions, donor_distributions, has_minimum, neighbour_table
+from syssim_imputation.observables import Observables
+from syssim_imputation.predictions import SUMMARY, Predictions, donor_distributions, has_minimum, neighbour_table
 from syssim_imputation.properties import MASS, NAMES, PERIOD, PROPERTIES, RADIUS, position
+from syssim_imputation.radius_errors import LARGEST_SPREAD
 from syssim_imputation.reader import Reading, open_table
 from syssim_imputation.training_tables import training_table
 
@@ -26,7 +29,11 @@ _PLANET_COLUMNS = {
     **{name: f"{name}_earth" for name in ("radius", "mass", "minimum_mass")},
     **{name: name for name in (*NAMES[2:], "name", "host")},
     "temperature": "teq",
+    **{f"{name}_err": f"{name}_earth_err" for name in ("radius", "mass", "minimum_mass")},
+    **{name: name for name in ("star_mass_err", "star_radius", "teff", "j_magnitude", "k_magnitude")},
 }
+_LARGEST_PLANET = 25
+"""In Earth radii. The most inflated hot Jupiters are just under it."""
 
 
 class Imputation(Display):
@@ -62,6 +69,9 @@ class Imputation(Display):
         added: dict[str, Any] = {}
         for column in columns:
             added |= self._impute(column)
+        if MASS in columns:
+            added |= Observables(reading, method, self._query, self._predictions[MASS]).columns
+        self._note_radii()
         if reading.false_positives.any():
             added["false_positive"] = reading.false_positives
         added |= {"imputation_note": reading.notes, "imputation_method": describe(method)}
@@ -86,10 +96,13 @@ class Imputation(Display):
         reading.note(np.flatnonzero(failed & ~no_inputs & ~reading.stopped), f"no {words}: {self.method.failure}")
         if column == MASS:
             self._note_doubts(~failed & ~measured & ~with_minimum)
-        values = {"estimate": found.mean, **dict(zip(LEVELS, found.quantiles.T, strict=True))}
+            self._note_known_masses(~failed & ~measured)
+        elif column == RADIUS:
+            masses = np.fmin(planets.values[:, MASS], planets.minimum_mass)
+            self._note_range(~failed & ~measured, MASS, masses)
         added: dict[str, Any] = {
             suffix: np.where(measured, planets.values[:, column], entry.to_physical(working))
-            for suffix, working in values.items()
+            for suffix, working in zip(SUMMARY, found.summary.T, strict=True)
         }
         added["source"] = np.select([measured, failed, with_minimum], ["measured", "", "minimum mass"], "imputed")
         added["modes"] = pd.array(found.modes, "Int64")
@@ -102,15 +115,38 @@ class Imputation(Display):
         return {f"{entry.name}_{suffix}": values for suffix, values in added.items()}
 
     def _note_doubts(self, imputed: np.ndarray) -> None:
-        planets, training = self._reading.planets, self.method.training_
+        planets = self._reading.planets
         vague = imputed & ~planets.known[:, [RADIUS, PERIOD]].any(axis=1)
         self._reading.note(np.flatnonzero(vague), "with no radius or period, the mass is only a guess")
         for text, concerned in self.method.doubts(planets).items():
             self._reading.note(np.flatnonzero(imputed & concerned), text)
-        if len(radii := training.values[training.known[:, [RADIUS, MASS]].all(axis=1), RADIUS]):
-            outside = (planets.values[:, RADIUS] < radii.min()) | (planets.values[:, RADIUS] > radii.max())
-            text = f"the radius is outside the donors' range, {radii.min():.3g} to {radii.max():.3g} Earth radii"
-            self._reading.note(np.flatnonzero(imputed & outside), text)
+        self._note_range(imputed, RADIUS, planets.values[:, RADIUS])
+
+    def _note_range(self, imputed: np.ndarray, column: int, given: np.ndarray) -> None:
+        """Note the rows whose `given` radius or mass, the `column`, is beyond that of every donor."""
+        training, entry = self.method.training_, PROPERTIES[column]
+        if len(known := training.values[training.known[:, [RADIUS, MASS]].all(axis=1), column]):
+            outside = (given < known.min()) | (given > known.max())
+            extent = f"{known.min():.3g} to {float(f'{known.max():.3g}'):,g} {entry.unit}"
+            self._reading.note(
+                np.flatnonzero(imputed & outside), f"the {entry.name} is outside the donors' range, {extent}"
+            )
+
+    def _note_known_masses(self, imputed: np.ndarray) -> None:
+        """Tell the observer of the planets that have been weighed already."""
+        training, sure = self.method.training_, self._query.sure
+        if sure is not None:
+            for row in np.flatnonzero(imputed & (sure >= 0) & training.known[sure, MASS]).tolist():
+                name, mass = training.names[sure[row]], training.values[sure[row], MASS]
+                self._reading.note(row, f"weighed as {name}, at {mass:.4g} Earth masses, which is not used")
+
+    def _note_radii(self) -> None:
+        planets, note = self._query.planets, self._reading.note
+        radius = planets.values[:, RADIUS]
+        text = f"a radius over {_LARGEST_PLANET} Earth radii is too large for a planet, and may be a star's"
+        note(np.flatnonzero(radius > _LARGEST_PLANET), text)
+        capped = planets.error("radius") > LARGEST_SPREAD * radius
+        note(np.flatnonzero(capped), f"the radius's error counts as only {LARGEST_SPREAD:.0%} of it")
 
     @property
     def origin(self) -> str:
@@ -161,16 +197,18 @@ class Imputation(Display):
                 reason = f"the method {method.name} gives one number only; blend and knn-kde give distributions"
             raise InputError(f"There is no distribution for {name}: {reason}.")
 
-        def neighbours() -> pd.DataFrame:
+        def nominal(densities: Densities = densities) -> tuple[Densities, pd.DataFrame]:
             if not isinstance(method, DonorImputer):
-                return pd.DataFrame(columns=["weight", "distance", "value", "lends", "same_host"], dtype=float)
-            return neighbour_table(next(donor_distributions(method, query, rows, column))[0], query, column)
+                labels = ["weight", "distance", "value", "lends", "same_host"]
+                return densities, pd.DataFrame(columns=labels, dtype=float)
+            answer = next(donor_distributions(method, query, rows, column)).nominal
+            return answer.densities, neighbour_table(answer, query, column)
 
         measured = query.planets.values[row, column]
         minimum_mass = query.planets.minimum_mass[row] if column == MASS else np.nan
         percentile = found.percentile[row]
         return Distribution(
-            name, PROPERTIES[column], densities, measured, minimum_mass, percentile, self.origin, neighbours
+            name, PROPERTIES[column], densities, measured, minimum_mass, percentile, self.origin, nominal
         )
 
     def plot(self, planet: str | int | None = None) -> Any:
@@ -214,6 +252,10 @@ def impute(
     columns: Mapping[str, str] | None = None,
 ) -> Imputation:
     """Impute what a table's planets lack. A row that cannot be imputed gets empty values and a note.
+
+    Errors of the radius and the minimum mass widen the answer. Where the table has what they need, the mass comes
+    with ``rv_amplitude`` (m/s), ``density`` (g/cm³), ``tsm`` and ``esm``, and a minimum mass with ``transit_depth``
+    (ppm) and ``transit_probability``.
 
     Parameters
     ----------
@@ -261,7 +303,9 @@ def impute_planet(
         As for `impute`.
     **known
         Any of `radius`, `mass` and `minimum_mass` (Earth units), `period` (days), `temperature` (K),
-        `star_mass` (solar), `planet_count`, `eccentricity`, `metallicity` (dex), `name` and `host`.
+        `star_mass` (solar), `planet_count`, `eccentricity`, `metallicity` (dex), `name` and `host`. Errors, in the same
+        units, are `radius_err`, `mass_err`, `minimum_mass_err` and `star_mass_err`. The spectroscopy metrics and the
+        transit need `star_radius` (solar), `teff` (K), `j_magnitude` and `k_magnitude`.
 
     Returns
     -------
@@ -272,6 +316,9 @@ def impute_planet(
     given = {name: value for name, value in known.items() if value is not None}
     if not given.keys() - {"name", "host"}:
         raise InputError("Give a table, or something that is known of one planet, such as its radius or minimum mass.")
+    for name in given:
+        if name.endswith("_err") and name.removesuffix("_err") not in given:
+            raise InputError(f"{name} is given without {name.removesuffix('_err')}; give both, or neither.")
     frame = pd.DataFrame([{_PLANET_COLUMNS[name]: value for name, value in given.items()}])
     if faults := Reading(open_table(frame, "The planet")).faults:
         raise InputError(f"{faults[0]}.")

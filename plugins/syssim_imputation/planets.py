@@ -1,4 +1,4 @@
-"""Planets as the methods see them, and how to tell that two rows are one planet or share a star."""
+"""Planets as the methods see them."""
 
 import dataclasses
 import functools
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from syssim.display import Display
 from syssim.tables import host_of, name_keys
-from syssim_imputation.properties import MASS, NAMES, PERIOD, PROPERTIES, RADIUS, STAR_MASS
+from syssim_imputation.identities import Identities
+from syssim_imputation.properties import MASS, NAMES, PROPERTIES
 
 TABLE_VERSION = 1
 SOLAR_NAMES = ("mercury", "venus", "earth", "mars", "jupiter", "saturn", "uranus", "neptune")
@@ -51,6 +52,8 @@ class Planets(Display):
         Planets × the errors of radius, mass, minimum mass and star mass, in their units; None if there are none.
     aliases
         Other names of the planets, each with the name in `names` that it stands for.
+    positions
+        Planets × right ascension and declination, in degrees; None if there are none.
     """
 
     prints_tables = False
@@ -63,6 +66,7 @@ class Planets(Display):
     date: str = "date unknown"
     errors: NDArray | None = None
     aliases: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    positions: NDArray | None = None
 
     @classmethod
     def unnamed(cls, values: NDArray) -> Self:
@@ -74,9 +78,11 @@ class Planets(Display):
         return len(self.values)
 
     def __getitem__(self, rows: NDArray | slice | int) -> Self:
-        fields = ("values", "minimum_mass", "names", "hosts", *(["errors"] if self.errors is not None else []))
         rows = np.atleast_1d(np.arange(len(self))[rows])
-        return dataclasses.replace(self, **{field: getattr(self, field)[rows] for field in fields})
+        fields = {
+            name: getattr(self, name) for name in ("values", "minimum_mass", "names", "hosts", "errors", "positions")
+        }
+        return dataclasses.replace(self, **{name: held[rows] for name, held in fields.items() if held is not None})
 
     def error(self, name: str) -> NDArray:
         """Return the errors of ``radius``, ``mass``, ``minimum_mass`` or ``star_mass``, by `name`; NaN if unknown."""
@@ -102,10 +108,6 @@ class Planets(Display):
         """The hosts, in the form in which they are compared."""
         return name_keys(self.hosts)
 
-    @functools.cached_property
-    def _rows_by_key(self) -> dict[str, int]:
-        return {key: row for row, key in enumerate(self.keys) if key}
-
     @property
     def origin(self) -> str:
         """The table's source and date, as results record them."""
@@ -128,31 +130,10 @@ class Planets(Display):
     def locate(self, others: "Planets") -> NDArray:
         """Return the row of this table that each of `others` is, or -1.
 
-        A planet is known by its name; by its host and a period within 1%; or by a period within 0.01%
-        together with a radius or mass within 1% and no different star mass.
+        A planet is known by its name or an alias; by its host and a period within 1%; or, if its host is not in this
+        table, by a period within a few parts in 10,000 together with a similar size.
         """
-        rows = np.array([self._rows_by_key.get(key, -1) for key in others.keys], np.int64)
-        lost = np.flatnonzero((rows < 0) & others.known[:, PERIOD])
-        order = np.argsort(self.working[:, PERIOD])[: self.known[:, PERIOD].sum()]
-        if not len(lost) or not len(order):
-            return rows
-        theirs, hosts = others.working[lost], others.host_keys[lost]
-        after = np.searchsorted(self.working[order, PERIOD], theirs[:, PERIOD])
-        for step in (1, -2, 0, -1):
-            near = order[np.clip(after + step, 0, len(order) - 1)]
-            gap = np.abs(self.working[near] - theirs)
-            alike = (np.fmin(gap[:, RADIUS], gap[:, MASS]) < 0.01) & ~(gap[:, STAR_MASS] > 0.01)
-            same = alike & (gap[:, PERIOD] < 1e-4)
-            rows[lost[same]] = near[same]
-        named = hosts != ""
-        asked = pd.DataFrame({"host": hosts[named], "period": theirs[named, PERIOD], "place": lost[named]})
-        if len(asked):
-            ours = pd.DataFrame({"host": self.host_keys[order], "period": self.working[order, PERIOD], "row": order})
-            pairs = pd.merge_asof(
-                asked.sort_values("period"), ours, on="period", by="host", tolerance=0.01, direction="nearest"
-            ).dropna()
-            rows[pairs["place"]] = pairs["row"]
-        return rows
+        return Identities(self, others).rows
 
     def to_frame(self) -> pd.DataFrame:
         """Return a table that reads back as these planets, with the units in its column names."""
@@ -164,6 +145,8 @@ class Planets(Display):
             label = name if name in frame else f"{name}_earth"
             if (errors := frame[label].notna() & np.isfinite(self.error(name))).any():
                 frame[f"{label}_err"] = np.where(errors, self.error(name), np.nan)
+        if self.positions is not None:
+            frame[["ra", "dec"]] = self.positions
         return frame.assign(table_source=self.source, table_date=self.date, table_version=TABLE_VERSION)
 
     def describe(self) -> str:

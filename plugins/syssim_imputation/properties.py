@@ -63,6 +63,9 @@ CONTEXT = (
     Property("semi_major_axis", "au", 1e-4, 1e6),
     Property("j_magnitude", "mag", -30, 40, logarithmic=False),
     Property("k_magnitude", "mag", -30, 40, logarithmic=False),
+    Property("listed_tsm", "", 1e-30, 1e30),
+    Property("listed_esm", "", 1e-30, 1e30),
+    Property("predicted_mass", "Earth masses", 1e-30, 1e30),
 )
 """What is read to work out temperatures and signals, but is never imputed."""
 

@@ -120,9 +120,13 @@ class Reading:
         names = listing.text("name")
         hosts = np.array([host or host_name(n) for n, host in zip(names, listing.text("host"), strict=True)], object)
         errors = np.column_stack([self._errors[name] for name in WITH_ERRORS])
-        self.planets = Planets(values, minimum_mass, names, hosts, errors=errors)
+        self.planets = Planets(values, minimum_mass, names, hosts, errors=errors, positions=_positions(listing))
         for note in listing.notes:
             warnings.warn(note, SyssimWarning, stacklevel=4)
+
+    def has(self, name: str) -> bool:
+        """Say whether the table has a column for a property, or for an entry of `context`, by its `name`."""
+        return bool(self._fields[name])
 
     def note(self, rows: NDArray | int, text: str) -> None:
         """Add a remark to some rows."""
@@ -257,6 +261,22 @@ def _summary_rows(listing: Listing) -> NDArray:
         if (position == 0 or label == name) and cells.dtype.kind not in "iuf":
             found |= cells.astype("string").str.strip().str.lower().str.fullmatch(_SUMMARY).fillna(False).to_numpy(bool)
     return found
+
+
+def _positions(listing: Listing) -> NDArray | None:
+    """Return right ascension and declination in degrees, if the table has them. They only serve to recognise stars."""
+    labels = [listing.table.find(name) or listing.label(name) for name in ("ra", "dec")]
+    if None in labels:
+        return None
+    angles = []
+    for label, degrees_per_unit in zip(labels, (15, 1), strict=True):
+        angle = pd.to_numeric(listing.table.frame[label], errors="coerce").astype(float)
+        if angle.isna().all():  # ExoFOP writes 21:14:56.88 and -55:52:18.71.
+            parts = listing.table.text(label).str.extract(r"^([+-]?)([0-9]+):([0-9]+):([0-9]+\.?[0-9]*)$")
+            size = parts[[1, 2, 3]].astype(float) @ [1, 1 / 60, 1 / 3600] * degrees_per_unit
+            angle = size.mask(parts[0].fillna("") == "-", -size)
+        angles.append(angle.to_numpy(float))
+    return np.where(np.abs(angles) <= 360, angles, np.nan).T
 
 
 def best_temperature(known: Any, from_catalogue: bool) -> NDArray:

@@ -42,7 +42,9 @@ def merge_solutions(listing: Listing, units: str | None = None) -> pd.DataFrame:
     merged["temperature"] = best_temperature(merged, reading.from_catalogue)
     if archive and not listing.fields("planet_count"):
         merged["planet_count"] = merged.groupby("host")["name"].transform("size").astype(float)
-    return merged.drop(columns=["upper_limit", "imaged"]).reset_index(drop=True)
+    return merged.drop(columns=["upper_limit", "imaged", "listed_tsm", "listed_esm", "predicted_mass"]).reset_index(
+        drop=True
+    )
 
 
 def _ordered_solutions(reading: Reading) -> pd.DataFrame:
@@ -56,8 +58,8 @@ def _ordered_solutions(reading: Reading) -> pd.DataFrame:
         {
             "name": read.names,
             "host": read.hosts,
-            "ra": listed("ra"),
-            "dec": listed("dec"),
+            "ra": np.nan if read.positions is None else read.positions[:, 0],
+            "dec": np.nan if read.positions is None else read.positions[:, 1],
             **dict(zip(NAMES, read.values.T, strict=True)),
             "minimum_mass": read.minimum_mass,
             **{f"{name}_error": read.error(name) for name in WITH_ERRORS},

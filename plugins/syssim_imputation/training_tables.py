@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from syssim.datasets import read_shipped
 from syssim.errors import InputError
@@ -23,7 +24,8 @@ from syssim_imputation.reader import open_table
 from syssim_imputation.solutions import is_archive, merge_solutions
 
 FOLDER = Path(__file__).parent / "data"
-SHIPPED = "nasa_2026"
+SHIPPED, METRICS = "nasa_2026", "metrics"
+_SOURCE = "NASA Exoplanet Archive"
 MAX_TRAINING_PLANETS = 20_000
 _PAPER_SHA256 = "57bfe49fd3d0cecd18fb5b7ab05e31b46e70155e8949f0cc12b97a7800879b28"
 _DENSEST = 25
@@ -103,7 +105,23 @@ def _shipped() -> Planets:
     known_as = zip(frame["name"].tolist(), frame["aliases"].tolist(), strict=True)
     aliases = {alias: name for name, others in known_as if others for alias in others.split("; ")}
     planets = without_doubtful_masses(to_planets(_with_solar_system(frame)), archive=True)
-    return dataclasses.replace(planets, source="NASA Exoplanet Archive", date="2026-10-26", aliases=aliases)
+    return dataclasses.replace(planets, source=_SOURCE, date="2026-10-26", aliases=aliases)
+
+
+def shipped_metric(training: Planets, column: int, anchored: bool) -> NDArray | None:
+    """Return the parameters of one of the default method's metrics, if `training` is the shipped table.
+
+    Fitting one would take a third of a command's time, so the build stores those for mass and radius.
+    """
+    if training.source != _SOURCE or training is not _shipped():
+        return None
+    stored = read_shipped(METRICS, FOLDER).get(metric_name(column, anchored))
+    return None if stored is None else stored.to_numpy()
+
+
+def metric_name(column: int, anchored: bool) -> str:
+    """Name the stored metric for a `column`. It is `anchored` if radius predicts mass or the reverse."""
+    return NAMES[column] + "_anchored" * anchored
 
 
 def clean(listing: Listing, units: str | None = None) -> Planets:
@@ -126,7 +144,8 @@ def to_planets(frame: pd.DataFrame) -> Planets:
     values, minimum_mass = frame[list(NAMES)].to_numpy(float), frame["minimum_mass"].to_numpy(float)
     errors = frame.reindex(columns=[f"{name}_error" for name in WITH_ERRORS]).to_numpy(float)
     names, hosts = (frame[column].to_numpy(object) for column in ("name", "host"))
-    return Planets(values.copy(), minimum_mass.copy(), names, hosts, errors=errors)
+    positions = frame[["ra", "dec"]].to_numpy(float) if frame["ra"].notna().any() else None
+    return Planets(values.copy(), minimum_mass.copy(), names, hosts, errors=errors, positions=positions)
 
 
 def without_doubtful_masses(planets: Planets, *, archive: bool) -> Planets:

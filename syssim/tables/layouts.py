@@ -254,8 +254,12 @@ LAYOUTS = (
             "total_duration": {"Duration (hours)": "hours"},
             "insolation": {"Planet Insolation (Earth Flux)": "Earth"},
             "teff": {"Stellar Eff Temp (K)": "K", "Stellar Teff (K)": "K"},
+            "listed_tsm": {"TSM": ""},
+            "listed_esm": {"ESM": ""},
+            "predicted_mass": {"Predicted Mass (M_Earth)": "Earth"},
         },
-        no_value=dict.fromkeys(("period", "planet_radius", "planet_temperature", "insolation", "depth"), (0,)),
+        no_value=dict.fromkeys(("period", "planet_radius", "planet_temperature", "insolation", "depth"), (0,))
+        | dict.fromkeys(("listed_tsm", "listed_esm", "predicted_mass"), (0,)),
         marks=(Mark(Meaning.FALSE_POSITIVE, ("TFOPWG Disposition",), _TFOPWG),),
         name_format="TOI-{:.2f}",
     ),

@@ -45,10 +45,14 @@ OF_PLANETS = {
     "insolation": _quantity("Earth fluxes", "insolation"),
     "planet_count": _quantity("", "planet_count n_planets number_of_planets"),
     "reliability": _quantity("", "reliability"),
+    "listed_tsm": _quantity("", "listed_tsm"),
+    "listed_esm": _quantity("", "listed_esm"),
+    "predicted_mass": _quantity("Earth masses", "predicted_mass"),
     "star": _quantity("", "star"),
 }
 """``duration`` is the time for which the planet's centre is on the star, and ``total_duration`` that from first to
-fourth contact. ``star`` is the host's row in a table of stars."""
+fourth contact. ``star`` is the host's row in a table of stars. ``listed_tsm`` and ``listed_esm`` are a
+catalogue's spectroscopy metrics, and ``predicted_mass`` the mass that it assumed for them."""
 
 OF_STARS = {
     "star_mass": _quantity("solar masses", "star_mass stellar_mass host_mass mstar m_star m*", "mass"),

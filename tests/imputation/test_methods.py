@@ -30,7 +30,7 @@ def quick(name):
 
 @pytest.mark.parametrize("name", si.METHODS)
 def test_every_method_is_a_scikit_learn_transformer(few, name):
-    frame = few.to_frame()
+    frame = few.to_frame().drop(columns="minimum_mass_earth_err")  # With it, a mass may be under its minimum.
     filled = make_pipeline(clone(quick(name))).fit(frame).transform(frame.head(40))
     known = few.known[:40]
     assert np.array_equal(filled.to_numpy()[known], few.values[:40][known])
@@ -277,3 +277,11 @@ def test_bad_settings_are_named():
             call()
     with pytest.raises(SyssimError, match="not fitted"):
         si.Blend().predict({"radius_earth": 2})
+
+
+@pytest.mark.parametrize(("given", "target"), [("radius_earth", "mass"), ("mass_earth", "radius")])
+def test_the_stored_metrics_are_those_of_the_shipped_table(given, target):
+    asked = {given: np.geomspace(1, 15, 20), "period": np.geomspace(30, 2, 20), "star_mass": 0.8}
+    tables = (si.training_table(), dataclasses.replace(si.training_table()))
+    stored, refitted = (si.Blend(metric_share=1).fit(table).predict(asked, target) for table in tables)
+    assert stored == pytest.approx(refitted, rel=0.03)  # The optimiser's path depends on the processor's rounding.

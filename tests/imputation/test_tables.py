@@ -112,7 +112,9 @@ def test_the_composite_table(files):
     least = value & (raw["pl_bmassprov"] == "Msini")
     assert table["mass_source"].tolist() == np.select([true, least], ["measured", "minimum mass"], "imputed").tolist()
     assert table.loc[true, "mass_estimate"].equals(raw.loc[true, "pl_bmasse"])
-    assert (table.loc[least, "mass_q025"] >= raw.loc[least, "pl_bmasse"]).all()
+    error = (raw["pl_bmasseerr1"] - raw["pl_bmasseerr2"]).fillna(0) / 2
+    assert (table["mass_q16"] >= raw["pl_bmasse"] - 2 * error)[least].all()
+    assert (table["mass_q025"] < raw["pl_bmasse"])[least & (error > 0.2 * raw["pl_bmasse"])].all()
     assert (table.loc[least & raw["pl_radeerr1"].isna(), "radius_source"] == "minimum mass").all()
     edge_on = least & raw["pl_radeerr1"].notna()
     trained = si.training_table(path).to_frame().query("host != 'Sun'")
@@ -206,3 +208,40 @@ def test_a_workbook_is_not_written_as_text(command, tmp_path):
     status, printed = command("impute", "--radius", 2, "--out", tmp_path / "masses.xlsx")
     assert (status, list(tmp_path.iterdir())) == (1, [])
     assert "use .csv" in printed
+
+
+def test_the_shipped_table():
+    planets, training = si.archive_planets(), si.training_table()
+    too_dense = (planets["radius"] < 4) & (5.51 * planets["mass"] / planets["radius"] ** 3 > 25)
+    masses = planets["mass"].count() - too_dense.sum()
+    assert (len(planets), masses, planets["radius"].count()) == (6308, 2168, 4346)
+    assert (len(training), training.known[:, 1].sum()) == (6308 + 8, 2168 - 45 + 8)
+    found = planets.set_index("name").loc["GJ 1214 b"]
+    assert found[["mass", "mass_error", "mass_date", "rv_mass"]].tolist() == [8.41, 0.355, "2024-03", True]
+
+
+def test_which_solution_gives_the_mass():
+    base = {"default_flag": 0, "pl_pubdate": "2020-01", "pl_bmasselim": 0, "pl_bmassprov": "Mass", "pl_bmasseerr1": 1}
+    base |= {"pl_rade": 2.5, "pl_radeerr1": 0.1, "pl_radeerr2": -0.1, "discoverymethod": "Transit"}
+    planets = {
+        "default": [{"pl_pubdate": "2024-01"}, {"default_flag": 1}],
+        "newest": [{}, {"pl_pubdate": "2024-01"}],
+        "precise": [{"pl_bmasseerr1": 2}, {}],
+        "with an error": [{"default_flag": 1, "pl_bmasseerr1": 0}, {}],
+        "edge-on": [{}, {"default_flag": 1, "pl_bmassprov": "Msini"}],
+        "lower limit": [{"default_flag": 1, "pl_bmasselim": -1}, {}],
+        "upper limit": [{"default_flag": 1, "pl_bmasselim": 1}, {}],
+        "imaged": [{"pl_bmassprov": "Msini", "discoverymethod": "Imaging"}],
+    }
+    rows = pd.DataFrame(
+        base | {"pl_name": name, "hostname": name, "pl_bmasse": 5 + number} | changes
+        for name, solutions in planets.items()
+        for number, changes in enumerate(solutions)
+    )
+    masses = si.training_table(rows.assign(pl_bmasseerr2=-rows["pl_bmasseerr1"])).values[:8, 1]
+    assert np.array_equal(masses, [*[6] * 6, np.nan, np.nan], equal_nan=True)
+
+
+def test_an_imprecise_mass_is_not_lent_whatever_its_value():
+    table = {"radius_earth": [1.5, 1.5, 1.5, 1.5, 5], "mass_earth": [2, 40, 2, 2, 30], "mass_err": [4, 5, 5, None, 99]}
+    assert si.training_table(table).known[:, 1].tolist() == [True, False, False, True, True]

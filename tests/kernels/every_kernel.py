@@ -62,6 +62,7 @@ def imputed():
     few = table[np.flatnonzero(table.known[:, :2].all(axis=1))[:60]]
     for name, settings in {"blend": {"trees": 4}, "knn-kde": {}}.items():
         yield f"imputed by {name}", si.imputer(name, **settings).fit(few).predict(few[np.arange(5)])
+    yield "widened", si.impute(few[:2], train=few, method=si.Blend(trees=4)).table["mass_predicted"].to_numpy()
     yield "peaks", peaks(np.array([[0.1, 0.4, 0.1, 0.3, 0.1]], np.float32), np.ones(5), 0.1)
 
 

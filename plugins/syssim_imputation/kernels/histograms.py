@@ -35,6 +35,43 @@ def mix_gaussians(weights: NDArray, centres: NDArray, width: float, edges: NDArr
 
 
 @kernel
+def bin_weights(weights: NDArray, places: NDArray, size: int) -> NDArray:
+    """Return rows × `size` cells: the sums of rows × donors of `weights`, each in the cell that `places` gives it."""
+    cells = np.zeros((len(weights), size), np.float32)
+    for row in range(len(weights)):
+        for donor in range(len(places)):
+            cells[row, places[donor]] += weights[row, donor]
+    return cells
+
+
+@kernel
+def mix_shifted(cells: NDArray, sources: NDArray, weights: NDArray, shifts: NDArray, size: int) -> NDArray:
+    """Return, for each row, the weighted sum of histograms that were each moved to the right.
+
+    Parameters
+    ----------
+    cells
+        Rows × histograms × even cells.
+    sources, weights
+        For each term of the sum, its histogram and its weight.
+    shifts
+        Rows × terms: how many cells each term moves. They are not negative, and need not be whole.
+    size
+        The number of cells to return, which must hold the farthest.
+    """
+    mixed = np.zeros((len(cells), size), np.float32)
+    for row in range(len(cells)):
+        for term in range(len(sources)):
+            whole, source = int(shifts[row, term]), cells[row, sources[term]]
+            part = shifts[row, term] - whole
+            for start, share in ((whole, 1 - part), (whole + 1, part)):
+                target, weight = mixed[row, start:], np.float32(weights[term] * share)
+                for cell in range(len(source)):
+                    target[cell] += weight * source[cell]
+    return mixed
+
+
+@kernel
 def remap(cells: NDArray, curve: NDArray) -> None:
     """Replace each row's distribution function F by curve(F). The curve's points are even in √F near 0 and 1.
 

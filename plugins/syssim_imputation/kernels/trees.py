@@ -13,6 +13,8 @@ NODE = np.dtype(
     [("feature", "i2"), ("missing_left", "i2"), ("threshold", "f4"), ("left", "i4"), ("start", "u2"), ("stop", "u2")]
 )
 """A node holds ``rows[start:stop]``. Its children are `left` and the next; a leaf has ``left == 0``."""
+_DRAWS = 20
+"""How often a node draws its cuts, while none leaves enough rows on both sides, before it becomes a leaf."""
 
 
 @device
@@ -92,13 +94,16 @@ def grow_trees(
             start, stop, best = np.int64(node["start"]), np.int64(node["stop"]), -1.0
             if stop - start < 2 * leaf:
                 continue
-            for feature in range(len(columns)):
-                score, threshold, missing_left = _try_split(
-                    columns[feature], target, rows[start:stop], leaf, generator.random()
-                )
-                if score > best:
-                    best = score
-                    node["feature"], node["threshold"], node["missing_left"] = feature, threshold, missing_left
+            for _ in range(_DRAWS):
+                for feature in range(len(columns)):
+                    score, threshold, missing_left = _try_split(
+                        columns[feature], target, rows[start:stop], leaf, generator.random()
+                    )
+                    if score > best:
+                        best = score
+                        node["feature"], node["threshold"], node["missing_left"] = feature, threshold, missing_left
+                if best >= 0:
+                    break
             if best < 0:
                 continue
             middle = start

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from syssim.errors import InputError, SyssimError, unknown_name
 from syssim_imputation import inclination
 from syssim_imputation.densities import Densities
+from syssim_imputation.identities import Identities
 from syssim_imputation.methods.siblings import sibling_features
 from syssim_imputation.planets import Planets
 from syssim_imputation.properties import BASIC, MASS, NAMES, PROPERTIES, RADIUS, position
@@ -46,16 +47,31 @@ class Scaling:
 
 @dataclasses.dataclass(eq=False)
 class Query:
-    """Planets to impute, as seen by one fitted method. `own` is each one's row in the training table, or -1."""
+    """Planets to impute, as seen by one fitted method.
+
+    `own` is each one's row in the training table, or -1. `sure` is the same without the matches that may be chance.
+    `copied` is the query, and the rows of it, from which these planets were `varied`.
+    """
 
     planets: Planets
     own: NDArray
     training: Planets
+    sure: NDArray | None = None
+    copied: tuple["Query", NDArray] | None = None
 
     @functools.cached_property
     def siblings(self) -> NDArray:
         """What the measured masses of each planet's siblings say, from both tables."""
+        if self.copied:
+            return self.copied[0].siblings[self.copied[1]]
         return sibling_features(self.planets, self.own, self.training)
+
+    def varied(self, rows: NDArray, column: int, logs: NDArray) -> "Query":
+        """Return copies of some `rows`, whose radius or mass (the `column`) has the `logs` of planets × copies."""
+        copies = np.repeat(rows, logs.shape[1])
+        planets = self.planets[copies].hide([column])
+        planets.values[:, column] = np.exp(logs.ravel())
+        return Query(planets, self.own[copies], self.training, copied=(self, copies))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -146,8 +162,10 @@ class Imputer:
         """Return `planets` with their rows in the training table, so that none serves as its own donor."""
         if not hasattr(self, "training_"):
             raise SyssimError(f"This {type(self).__name__} is not fitted yet; call fit() first.")
-        own = np.arange(len(planets)) if planets is self.training_ else self.training_.locate(planets)
-        return Query(planets, own, self.training_)
+        if planets is self.training_:
+            return Query(planets, np.arange(len(planets)), self.training_)
+        found = Identities(self.training_, planets)
+        return Query(dataclasses.replace(planets, hosts=found.hosts), found.rows, self.training_, found.sure)
 
     def check_target(self, column: int) -> None:
         """Refuse the property in a `column` if this fitted method cannot impute it."""
@@ -185,11 +203,11 @@ class Imputer:
     def mass_given_minimum(self, query: Query, rows: NDArray) -> Densities:
         """Return the distributions of ln M (Earth masses) for some `rows` of a `query`, given their minimum masses.
 
-        The prior is `log_mass_density`, which is flat in ln M for a method without distributions.
+        The prior is `log_mass_density`, which is flat in ln M for a method without distributions. Either all of the
+        minimum masses have errors, or none.
         """
-        log_minimum = np.log(query.planets.minimum_mass[rows])
-        log_prior = self.log_mass_density(query, rows, log_minimum[:, None] + inclination.NODES)
-        return inclination.posterior(log_minimum, log_prior, self.rule)
+        minimum = inclination.MinimumMasses(query.planets, rows)
+        return minimum.posterior(self.log_mass_density(query, rows, minimum.points), self.rule)
 
     def log_mass_density(self, query: Query, rows: NDArray, points: NDArray) -> NDArray:
         """Return ln of the density of ln M, before any minimum mass is used.
@@ -204,7 +222,7 @@ class Imputer:
         return np.zeros_like(points)
 
     def _radius_means(self, query: Query, rows: NDArray, mass: Densities) -> NDArray:
-        return self.means(with_masses(query, rows, mass.mean[:, None]), np.arange(len(rows)), RADIUS)
+        return self.means(query.varied(rows, MASS, mass.mean[:, None]), np.arange(len(rows)), RADIUS)
 
     def estimates(self, query: Query, rows: NDArray, column: int) -> NDArray:
         """Return `means` for the same `query`, `rows` and `column`, but use any minimum mass too."""
@@ -214,7 +232,7 @@ class Imputer:
         plain = rows[~with_minimum & self.has_clues(query.planets, column)[rows]]
         if len(plain):
             found[plain] = self.means(query, plain, column)
-        for part in chunks(rows[with_minimum]):
+        for part in minimum_chunks(query, rows[with_minimum]):
             mass = self.mass_given_minimum(query, part)
             found[part] = mass.mean if column == MASS else self._radius_means(query, part, mass)
         return found[rows]
@@ -265,12 +283,9 @@ class Imputer:
         return np.where(shown, self.scaling_.forward(planets.working[rows]), np.nan)
 
 
-def with_masses(query: Query, rows: NDArray, log_masses: NDArray) -> Query:
-    """Return a copy of each planet for each of its masses, which are planets × copies."""
-    copies = np.repeat(rows, log_masses.shape[1])
-    planets = query.planets[copies]
-    planets.values[:, MASS] = np.exp(log_masses.ravel())
-    return Query(planets, query.own[copies], query.training)
+def minimum_chunks(query: Query, rows: NDArray) -> Iterator[NDArray]:
+    """Yield some `rows` of a `query` that have minimum masses, in pieces that `Imputer.mass_given_minimum` takes."""
+    return (part for alike in inclination.alike_in_errors(query.planets, rows) for part in chunks(alike))
 
 
 @dataclasses.dataclass(eq=False, kw_only=True)
@@ -287,9 +302,9 @@ class DonorImputer(Imputer):
         """
         raise NotImplementedError
 
-    def sharpen(self, query: Query, prior: Answer) -> Densities:
-        """Return `mass_given_minimum` for the planets of a `query` whose masses have the distributions in `prior`."""
-        return self.mass_given_minimum(query, prior.rows)
+    def sharpen(self, query: Query, rows: NDArray, prior: Densities) -> Densities:
+        """Return `mass_given_minimum` for some `rows` of a `query`, whose ln M has a `prior` that is at hand."""
+        return self.mass_given_minimum(query, rows)
 
     def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
         """Yield the distributions of ln R for some `rows` of a `query`, given the `mass` from `mass_given_minimum`."""

@@ -10,18 +10,20 @@ from threadpoolctl import ThreadpoolController
 
 from syssim.errors import InputError, check_integer, check_number
 from syssim_imputation import inclination
-from syssim_imputation.densities import Densities
-from syssim_imputation.formulas import typical_log_mass
-from syssim_imputation.methods.base import CHUNK_CELLS, Answer, DonorImputer, Query, chunks, with_masses
+from syssim_imputation.densities import Densities, mixture
+from syssim_imputation.formulas import typical_log_mass, typical_log_radius
+from syssim_imputation.methods.base import CHUNK_CELLS, Answer, DonorImputer, Query, chunks
 from syssim_imputation.methods.calibration import Smoother
 from syssim_imputation.methods.forest import Forest
 from syssim_imputation.methods.metric import Metric, softmin
 from syssim_imputation.planets import Planets, group_numbers
 from syssim_imputation.properties import MASS, NAMES, PERIOD, PLANET_COUNT, PROPERTIES, RADIUS, STAR_MASS, TEMPERATURE
+from syssim_imputation.training_tables import shipped_metric
 
 FEWEST_HOSTS = 5
 _FEWEST_EXAMPLES = 30
-_MOST_EXAMPLES = 2500
+_MOST_EXAMPLES = {True: 2500, False: 1100}
+"""How many donors calibrate a model: more for mass from radius, which is the main job, than for the others."""
 _KEPT_DONORS = 150_000
 """A model takes up to 3 kB per donor. Beyond this many in all, the oldest are dropped, and remade if needed."""
 _COMMONLY_MISSING = 0.05
@@ -70,14 +72,14 @@ def _forest_features(working: NDArray, siblings: NDArray | None, pattern: _Patte
 
 
 def _trend(working: NDArray, pattern: _Pattern) -> NDArray:
-    """Return the part of ln M that the radius alone explains. Donors contribute only their residuals from it."""
-    return (
-        typical_log_mass(working[:, RADIUS]) if pattern.anchored and pattern.column == MASS else np.zeros(len(working))
-    )
+    """Return the part of ln M that the radius explains, or the reverse. Donors lend only their residuals from it."""
+    if not pattern.anchored:
+        return np.zeros(len(working))
+    return typical_log_mass(working[:, RADIUS]) if pattern.column == MASS else typical_log_radius(working[:, MASS])
 
 
-def _log_prior(answer: Answer, points: NDArray) -> NDArray:
-    return np.log(answer.densities.density(points) + _FLAT_DENSITY)
+def _log_prior(prior: Densities, points: NDArray) -> NDArray:
+    return np.log(prior.density(points) + _FLAT_DENSITY)
 
 
 class _Model:
@@ -94,12 +96,12 @@ class _Model:
         self.places = np.full(len(training) + 1, -1)  # The spare last place answers for the row -1.
         self.places[self.rows] = np.arange(len(self.rows))
         if self.share < 1:
-            features, target = _forest_features(working, siblings, pattern), working[:, pattern.column]
+            features = _forest_features(working, siblings, pattern)
             leaf = blend.leaf * max(6 - sum(pattern.inputs), 1)  # With few inputs, all trees cut alike.
-            self.forest = Forest(features, target, hosts, trees=blend.trees, leaf=leaf, seed=blend.seed)
+            self.forest = Forest(features, self.values, hosts, trees=blend.trees, leaf=leaf, seed=blend.seed)
         if siblings is not None and np.isfinite(siblings[examples, 0]).sum() >= _FEWEST_EXAMPLES:
             examples = examples[np.isfinite(siblings[examples, 0])]
-        examples = examples[:: -(-len(examples) // _MOST_EXAMPLES)]
+        examples = examples[:: -(-len(examples) // _MOST_EXAMPLES[pattern.anchored and pattern.column == MASS])]
         self.chunk = len(_MASS_LEVELS) * min(CHUNK_CELLS // len(_MASS_LEVELS) // len(self.rows), 200)
         """How many queries to weigh at once. A planet's copies, one per mass, stay together."""
         # Where siblings' masses are inputs, leave out only the planet itself, and not its system.
@@ -131,10 +133,14 @@ class _Model:
         siblings = query.siblings[rows] if self.pattern.siblings else None
         with _LIBRARIES.limit(limits=1):
             weights, distances = self.weights(working, siblings, own, (np.flatnonzero(own >= 0), own[own >= 0]))
-            if copies > 1:
-                weights, distances = (x.reshape(-1, copies, x.shape[1]).mean(axis=1) for x in (weights, distances))
-            densities = self.smoother(weights, _trend(working[::copies], self.pattern))
-        donors, values = (np.broadcast_to(x, weights.shape) for x in (self.rows, self.values))
+            densities = self.smoother(weights, _trend(working, self.pattern))
+        values = self.values
+        if copies > 1:
+            weights, distances = (x.reshape(-1, copies, x.shape[1]).mean(axis=1) for x in (weights, distances))
+            origins, cells = densities.origin.reshape(-1, copies), densities.cells.reshape(len(weights), copies, -1)
+            densities = mixture(cells, densities.edges, np.arange(copies), np.ones(copies), origins)
+            values = values + (origins[:, copies // 2] - densities.origin)[:, None]
+        donors, values = (np.broadcast_to(x, weights.shape) for x in (self.rows, values))
         return Answer(rows[::copies] // copies, densities, donors, weights, distances, values, self.smoother.width)
 
 
@@ -142,8 +148,8 @@ class _Model:
 class Blend(DonorImputer):
     """Every planet with the wanted property is a donor, weighted by a forest and by a learned metric.
 
-    A donor's mass is rescaled to the query's radius. Planets are grouped by which inputs they have, and
-    each group's model is trained when first needed, on those inputs alone.
+    A donor's mass is rescaled to the query's radius, and a donor's radius to its mass. Planets are grouped by
+    which inputs they have, and each group's model is trained when first needed, on those inputs alone.
 
     Parameters
     ----------
@@ -157,9 +163,9 @@ class Blend(DonorImputer):
         Fixes the forest.
     """
 
-    metric_share: float = 0.3
+    metric_share: float = 0.5
     trees: int = 300
-    leaf: int = 3
+    leaf: int = 5
     siblings: bool = True
     seed: int = 0
 
@@ -215,11 +221,14 @@ class Blend(DonorImputer):
             working = self.training_.working[rows]
             target = working[:, column] - _trend(working, pattern)
             features = np.where(pattern.inputs, working, np.nan)
-            self._metrics[column, anchored] = Metric(features, target, self._hosts[rows], examples)
+            fitted = shipped_metric(self.training_, column, anchored) if self.extended else None
+            self._metrics[column, anchored] = Metric(features, target, self._hosts[rows], examples, fitted)
         return self._metrics[column, anchored]
 
     def _groups(self, query: Query, rows: NDArray, column: int) -> Iterator[tuple[_Model, NDArray]]:
         """Split rows by what is known of them, and yield each group with its model."""
+        if not len(rows):
+            return
         known, anchor = query.planets.known[rows], _ANCHORS.get(column)
         anchored = np.zeros(len(rows), bool)
         if anchor is not None and self._count_hosts(column, anchor) >= FEWEST_HOSTS:
@@ -229,6 +238,8 @@ class Blend(DonorImputer):
             donors, examples = self.donor_rows(self._all_inputs(column, state))
             inputs[anchored == state] |= 1 - self.training_.known[donors[examples]].mean(axis=0) >= _COMMONLY_MISSING
         inputs[looks_imaged(query.planets)[rows]] = True
+        if column == RADIUS:  # Or a bare mass would resemble the sparsely measured giants, and take their radii.
+            inputs = known.copy()
         siblings = np.zeros(len(rows), bool)
         if column == MASS:
             # True masses without radii come from imaging, microlensing and astrometry: no guide to a Doppler planet.
@@ -261,18 +272,16 @@ class Blend(DonorImputer):
         logs = np.empty_like(points)
         for answer in self.distributions(query, rows, MASS):
             places = np.searchsorted(rows, answer.rows)
-            logs[places] = _log_prior(answer, points[places])
+            logs[places] = _log_prior(answer.densities, points[places])
         return logs
 
-    def sharpen(self, query: Query, prior: Answer) -> Densities:
-        log_minimum = np.log(query.planets.minimum_mass[prior.rows])
-        return inclination.posterior(
-            log_minimum, _log_prior(prior, log_minimum[:, None] + inclination.NODES), self.rule
-        )
+    def sharpen(self, query: Query, rows: NDArray, prior: Densities) -> Densities:
+        minimum = inclination.MinimumMasses(query.planets, rows)
+        return minimum.posterior(_log_prior(prior, minimum.points), self.rule)
 
     def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
         copies = len(_MASS_LEVELS)
-        heavy = with_masses(query, rows, mass.quantiles(_MASS_LEVELS))
+        heavy = query.varied(rows, MASS, mass.quantiles(_MASS_LEVELS))
         for model, group in self._groups(heavy, np.arange(len(heavy.planets)), RADIUS):
             for part in chunks(group, model.chunk):
                 answer = model.answer(heavy, part, copies)

@@ -4,11 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import ndtr, ndtri
 
-from syssim_imputation.densities import Densities, even_edges
-from syssim_imputation.kernels.histograms import mix_gaussians, remap
+from syssim_imputation.densities import Densities, even_edges, normal_quantiles
+from syssim_imputation.kernels.histograms import bin_weights, mix_gaussians, remap
 from syssim_imputation.properties import Property
 
 _WIDTHS = (0.08, 0.12, 0.18, 0.27, 0.4, 0.6)
@@ -38,15 +36,13 @@ class Smoother:
         self._edges = even_edges(entry, values, 5 * widths[-1])
         step = self._edges[1] - self._edges[0]
         middles = self._edges[:-1] + step / 2
-        cell = np.minimum((values - self._edges[0]) // step, len(middles) - 1).astype(int)
-        ones = np.ones(len(values), np.float32)
-        self._binning = sparse.csr_array((ones, (np.arange(len(values)), cell)), (len(values), len(middles)))
-        binned = np.concatenate([block @ self._binning for block in weights])
-        squares = (truths[:, None] - middles) ** 2
+        self._places = np.minimum((values - self._edges[0]) // step, len(middles) - 1).astype(np.uint16)
+        binned = np.concatenate([bin_weights(block, self._places, len(middles)) for block in weights])
+        squares = np.square(truths[:, None] - middles, dtype=np.float32)
 
         def likelihood(width: float) -> float:
             return np.log(
-                np.sum(binned * np.exp(np.maximum(-0.5 * squares / width**2, -50)), axis=1) / width + 1e-3
+                np.sum(binned * np.exp(np.maximum(squares * np.float32(-0.5 / width**2), -40)), axis=1) / width + 1e-3
             ).sum()
 
         self.width = max(max(widths, key=likelihood), step)
@@ -58,18 +54,21 @@ class Smoother:
 
     def __call__(self, weights: NDArray, origin: NDArray) -> Densities:
         """Return the distributions for planets × donors, each moved by its `origin`."""
-        cells = np.ascontiguousarray((weights @ self._binning) @ self._blur)
+        cells = bin_weights(weights, self._places, len(self._blur)) @ self._blur
         remap(cells, self._curve)
         return Densities(origin, self._edges, cells, origin + cells @ (self._edges[1:] + self._edges[:-1]) / 2)
 
 
 def _calibration_curve(percentiles: NDArray) -> NDArray:
     """Return the true share below each predicted one, at the points that `remap` expects."""
-    scores = ndtri(percentiles.clip(1e-4, 1 - 1e-4))
+    scores = normal_quantiles(percentiles.clip(1e-4, 1 - 1e-4))
     spread = max(float(scores.std()), 0.1)
     # Draw the scores in by as much as the smoothing spreads them out.
     scores = scores.mean() + (scores - scores.mean()) * np.sqrt(1 - _SMOOTHING**2)
     steps = np.linspace(0, 1, 257)
     predicted = np.where(steps < 0.5, 2 * steps**2, 1 - 2 * (1 - steps) ** 2)
-    below = ndtr((ndtri(predicted)[:, None] - scores) / (_SMOOTHING * spread)).sum(axis=1)
-    return (below + _PRIOR_PLANETS * predicted) / (len(scores) + _PRIOR_PLANETS)
+    # The share below each point is that of a Gaussian on every score.
+    edges = np.array([-40, *normal_quantiles(predicted[1:-1]), 40])
+    shares = mix_gaussians(np.ones((1, len(scores))), scores[None], _SMOOTHING * spread, edges)[0]
+    below = np.append(0, np.cumsum(shares / shares.sum(dtype=float), dtype=float))
+    return (len(scores) * below + _PRIOR_PLANETS * predicted) / (len(scores) + _PRIOR_PLANETS)

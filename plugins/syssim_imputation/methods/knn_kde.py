@@ -145,7 +145,7 @@ class KnnKde(DonorImputer):
 
     def radius_given_mass(self, query: Query, rows: NDArray, mass: Densities) -> Iterator[Answer]:
         donors, weights, distances = self._donors(query, rows, RADIUS, joint=True)
-        terms = self._log_terms(donors, weights, mass.origin[:, None] + inclination.NODES)
+        terms = self._log_terms(donors, weights, inclination.MinimumMasses(query.planets, rows).points)
         terms -= _log_sum(terms, axis=1)[:, None, :]
         yield self._answer(rows, RADIUS, donors, np.einsum("pdn,pn->pd", np.exp(terms), mass.cells), distances)
 

@@ -4,6 +4,8 @@ Standardised property k adds a Δ² to d² if both planets have it, b if only th
 only the donor has it. So d² is one matrix product of the queries' terms and the donors'.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,33 +28,43 @@ class Metric:
         Of the donors, as for `Forest`. Planets of one host never predict each other in the fit.
     examples
         The donors that serve as queries in the fit.
+    fitted
+        The `parameters` of an earlier fit to the same donors, which then is not repeated.
 
     Attributes
     ----------
+    parameters
+        The logarithms of the coefficients and of the bandwidth.
     coefficients
         Rows a, b and c, with a column per feature.
     bandwidth
         The width of each donor's Gaussian, in working values.
     """
 
-    def __init__(self, features: NDArray, target: NDArray, hosts: NDArray, examples: NDArray) -> None:
-        from scipy.optimize import minimize
-
+    def __init__(
+        self, features: NDArray, target: NDArray, hosts: NDArray, examples: NDArray, fitted: NDArray | None = None
+    ) -> None:
         known = np.ma.masked_invalid(features)
         self._mean, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         self._spread = np.where(spread > 0, spread, 1)
         values, present = self._standard(features)
         self._donors = np.hstack([present, values, values**2, 1 - present]).T
         self._single_donors = self._donors.astype(np.float32)
+        self.parameters = self._fit(values, present, target, hosts, examples) if fitted is None else fitted
+        self.coefficients, self.bandwidth = np.exp(self.parameters[:-1]).reshape(3, -1), math.exp(self.parameters[-1])
+
+    def _fit(self, values: NDArray, present: NDArray, target: NDArray, hosts: NDArray, examples: NDArray) -> NDArray:
+        from scipy.optimize import minimize
+
         examples = examples[:: -(-len(examples) // _MOST_QUERIES)]
         bandwidth = _START_BANDWIDTH * min(float(target.std()) or 1.0, 1.0)
-        start = np.log([*[_START] * (3 * features.shape[1]), bandwidth])
+        start = np.log([*[_START] * (3 * values.shape[1]), bandwidth])
         blocks = [
             (np.square(target[part, None] - target, dtype=np.float32), np.nonzero(hosts[part, None] == hosts))
             for part in chunks(examples, CHUNK_CELLS // len(target))
         ]
         arguments = (start, values[examples], present[examples], blocks)
-        found = minimize(
+        return minimize(
             self._loss,
             start,
             arguments,
@@ -61,7 +73,6 @@ class Metric:
             bounds=np.c_[start - 7, start + 6],
             options={"maxiter": _STEPS},
         ).x
-        self.coefficients, self.bandwidth = np.exp(found[:-1]).reshape(3, -1), float(np.exp(found[-1]))
 
     def _standard(self, features: NDArray) -> tuple[NDArray, NDArray]:
         return np.nan_to_num((features - self._mean) / self._spread), np.isfinite(features).astype(float)

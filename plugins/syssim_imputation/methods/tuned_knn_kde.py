@@ -14,7 +14,6 @@ from syssim.destinations import check_file
 from syssim.display import Display
 from syssim.errors import InputError, unknown_name
 from syssim.inference import minimize
-from syssim.storage import choose_seed
 from syssim.tables import atomic_path
 from syssim_imputation.methods.base import Query
 from syssim_imputation.methods.knn_kde import KnnKde
@@ -147,6 +146,8 @@ def tune(
     """
     if objective not in OBJECTIVES:
         raise unknown_name("objective", objective, OBJECTIVES)
+    from syssim.storage import choose_seed  # It is slow to import, and every command loads this module.
+
     seed, start = choose_seed(seed), KnnKde().set_params(**fixed).fit(train)
     start.check_target(MASS)
     function = _Objective(start, objective, seed)
