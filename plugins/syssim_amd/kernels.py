@@ -8,57 +8,52 @@ import math
 
 import numpy as np
 
-from syssim.arrays import Flags, Floats, Indices
+from syssim.arrays import Floats, Indices
 from syssim.kernels import EARTH_MASS, arcsin, device, exp, kernel, log, normal_cdf, normal_quantile
 
 ROCKY_LIMIT = 1.472
 """The largest rocky planet, in Earth radii."""
 
-_BLOCK, _PAIRS = 32, 1024
+_BLOCK, _PAIRS = 64, 1024
 """How many pairs take Newton's steps together, and how many are held at a time."""
 _RESONANCE = 0.80199
 _LN10 = math.log(10)
 _EARTH_DENSITY = 5.4954
 
 
-@device
-def _secant(tangent: float) -> float:
-    """Return 1/√(1 − e²), from e/√(1 − e²)."""
-    return np.sqrt(1.0 + tangent * tangent)
-
-
 @kernel
 def collision_limits(alpha: Floats, gamma: Floats) -> Floats:
     """Return the least relative AMD at which two orbits can touch (Laskar & Petit 2017, eqs. 35 and 39).
 
-    That AMD is γ√α [1 − √(1 − e1²)] + 1 − √(1 − e2²), at its least for α e1 + e2 = 1 − α. With k = γ/√α and the
-    Lagrange multiplier k t, the least has e1 = t/s1 and e2 = k t/s2, where s1 = √(1 + t²) and s2 = √(1 + k² t²).
-    So t is the root of α t/s1 + k t/s2 = 1 − α. The left side is concave and rising, so Newton's steps from below
-    never pass it. The AMD is then k t (1 − α) − k α (s1 − 1) − (s2 − 1), which errs only as the square of t's error.
+    That AMD is C = γ√α [1 − √(1 − e1²)] + 1 − √(1 − e2²), and the orbits touch when α e1 + e2 = 1 − α. C is least for
+    e1 = e2/√w, with w = k² (1 − e2²) + e2² and k = γ/√α, and Newton's method finds that e2. What is left of the gap is
+    then closed at the slope of C, e2/√(1 − e2²), so that the result errs only as the square of the error in e2.
     """
     limits = np.empty(len(alpha))
-    a, k, t = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    a, k, e2 = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
     for start in range(0, len(alpha), _BLOCK):
         first, size = np.uint64(start), np.uint64(min(_BLOCK, len(alpha) - start))
         for i in range(size):
             a[i] = alpha[first + i]
             k[i] = gamma[first + i] / np.sqrt(a[i])
-            outer = max(1.0 - 2.0 * a[i], 0.0)  # The outer eccentricity is at least this.
-            t[i] = max((1.0 - a[i]) / (a[i] + k[i]), outer / (k[i] * np.sqrt(1.0 - outer * outer)))
+            e2[i] = max(k[i] * (1.0 - a[i]) / (a[i] + k[i]), 1.0 - 2.0 * a[i])  # For small e1, and for e1 = 1.
         moving = 1
         while moving:
             moving = 0
             for i in range(size):
-                s1, s2 = _secant(t[i]), _secant(k[i] * t[i])
-                shortfall = (1.0 - a[i]) * s1 * s2 - t[i] * (a[i] * s2 + k[i] * s1)
-                step = shortfall * (s1 * s2) ** 2 / (a[i] * s2**3 + k[i] * s1**3)
+                w = k[i] ** 2 * (1.0 - e2[i] ** 2) + e2[i] ** 2
+                cubed = w * np.sqrt(w)
+                step = ((1.0 - a[i] - e2[i]) * cubed - a[i] * e2[i] * w) / (cubed + a[i] * k[i] ** 2)
                 # A converged pair stays put, so that its result does not depend on its block.
-                moves = step > 3e-4 * t[i]
-                t[i] += step if moves else 0.0
+                moves = abs(step) > 1e-4 * e2[i] * (1.0 - e2[i])
+                e2[i] += step if moves else 0.0
                 moving += moves
-                # Here s − 1 is written as (s² − 1)/(s + 1), which does not cancel.
-                spent = t[i] * (a[i] * (s2 + 1.0) + k[i] * (s1 + 1.0)) / ((s1 + 1.0) * (s2 + 1.0))
-                limits[first + i] = k[i] * t[i] * (1.0 - a[i] - spent)
+        for i in range(size):
+            root2 = np.sqrt(1.0 - e2[i] ** 2)
+            per_root_w = 1.0 / np.sqrt((k[i] * root2) ** 2 + e2[i] ** 2)
+            e1, root1 = e2[i] * per_root_w, k[i] * root2 * per_root_w  # Each root is √(1 − e²).
+            gap = 1.0 - a[i] - a[i] * e1 - e2[i]
+            limits[first + i] = k[i] * a[i] * e1**2 / (1.0 + root1) + e2[i] ** 2 / (1.0 + root2) + gap * e2[i] / root2
     return limits
 
 
@@ -157,7 +152,7 @@ def momentum_factors(systems: Indices, star_mass: Floats, mass: Floats, period: 
 @kernel
 def share_budgets(
     systems: Indices, budget: Floats, mass: Floats, root_axis: Floats, uniform: Floats
-) -> tuple[Floats, Floats, Flags]:
+) -> tuple[Floats, Floats, Indices]:
     """Share each system's AMD among its planets in proportion to mass (He, Ford, Ragozzine & Carrera 2020).
 
     With d a planet's AMD over its Λ, e² + sin² i = d (2 − d). Of three shares drawn uniformly on the simplex, two go to
@@ -177,7 +172,7 @@ def share_budgets(
     eccentricity, tilt
         e, and i in degrees. Both are 0 for a lone planet.
     lone
-        Which planets are alone in their system.
+        The rows of the planets that are alone in their system.
     """
     planets = len(mass)
     total, eccentricity, tilt = np.zeros(len(budget)), np.empty(planets), np.empty(planets)
@@ -187,18 +182,20 @@ def share_budgets(
         total[system] = budget[system] / total[system]
     for i in range(planets):
         tilt[i] = total[np.uint64(systems[i])]
-    first, lone = np.ones(planets + 1, np.bool_), np.empty(planets, np.bool_)
-    for i in range(planets - 1):
-        first[i + 1] = systems[i] != systems[i + 1]
+    lone, found, first = np.empty(planets, np.int64), 0, True
     for i in range(planets):
-        lone[i] = first[i] & first[i + 1]
+        last = i + 1 == planets or systems[i] != systems[i + 1]
+        lone[np.uint64(found)] = i
+        found, first = found + (first & last), last
+    for i in lone[:found]:
+        tilt[i] = 0.0
     for i in range(planets):
         deficit, share = tilt[i] / root_axis[i], np.sqrt(uniform[i])
-        excitation = 0.0 if lone[i] else min(deficit * (2.0 - deficit), 1.0)
+        excitation = min(deficit * (2.0 - deficit), 1.0)
         eccentricity[i], tilt[i] = np.sqrt(excitation * share), np.sqrt(excitation * (1.0 - share))
     for i in range(planets):
         tilt[i] = arcsin(tilt[i]) * (180.0 / math.pi)
-    return eccentricity, tilt, lone
+    return eccentricity, tilt, lone[:found]
 
 
 @kernel

@@ -51,8 +51,7 @@ class CriticalOrbits(Stage):
         mass, root_axis = momentum_factors(systems, batch.star("mass"), batch["planet.mass"], batch["planet.period"])
         budget = critical_budgets(systems, count, mass, root_axis, bool(batch.setting("hill_criterion")))
         budget *= 1.0 - (1.0 - batch.parameter("f_amd_crit")) * batch.uniform("system", "share")
-        eccentricity, tilt, alone = share_budgets(systems, budget, mass, root_axis, batch.uniform("planet", "split"))
-        lone = alone.nonzero()[0]
+        eccentricity, tilt, lone = share_budgets(systems, budget, mass, root_axis, batch.uniform("planet", "split"))
         scale = batch.parameter("eccentricity_scale", "planet")
         eccentricity[lone] = rayleigh_below_one(
             batch.keys("planet").take(lone),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syssim.arrays import Flags, Floats, Indices, Keys
+from syssim.kernels.allocation import empty, zeros
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.draws import Values
 from syssim.kernels.elementary import central_quantile, log, normal_cdf
@@ -18,6 +19,7 @@ from syssim.kernels.lanes import LANES, clip, first_lane, load, repeat, store
 from syssim.kernels.spacing import (
     CENTRE,
     REACH,
+    TRIES,
     Rows,
     Singles,
     Spacing,
@@ -56,13 +58,13 @@ class _Block(NamedTuple):
 @device
 def _new_block(largest: int) -> _Block:
     return _Block(
-        np.empty(_BLOCK, np.int64),
-        np.empty(_BLOCK, np.float32),
-        np.empty(_BLOCK, np.float32),
-        np.empty(_BLOCK, np.int64),
-        np.empty(_BLOCK, np.uint64),
-        np.empty(_BLOCK * LANES, np.float32),
-        np.empty(_BLOCK * LANES * largest, np.float32),
+        empty(_BLOCK, np.int64),
+        empty(_BLOCK, np.float32),
+        empty(_BLOCK, np.float32),
+        empty(_BLOCK, np.int64),
+        empty(_BLOCK, np.uint64),
+        empty(_BLOCK * LANES, np.float32),
+        empty(_BLOCK * LANES * largest, np.float32),
     )
 
 
@@ -72,12 +74,12 @@ def _order_by_size(starts: Indices) -> tuple[Indices, Indices]:
     clusters, largest = len(starts) - 1, 1
     for c in range(clusters):
         largest = max(largest, starts[c + 1] - starts[c])
-    ends = np.zeros(largest + 2, np.int64)
+    ends = zeros(largest + 2, np.int64)
     for c in range(clusters):
         ends[np.uint64(starts[c + 1] - starts[c] + 1)] += 1
     for size in range(largest):
         ends[size + 1] += ends[size]
-    order = np.empty(clusters, np.int64)
+    order = empty(clusters, np.int64)
     for c in range(clusters):
         size = np.uint64(starts[c + 1] - starts[c])
         order[np.uint64(ends[size])] = c
@@ -88,7 +90,7 @@ def _order_by_size(starts: Indices) -> tuple[Indices, Indices]:
 @device
 def _pair_up(pairs: Singles, mass: Singles, eccentricity: Singles, factor: Singles, size: int) -> int:
     """Fill the table with a block's pairs: (1, 0), (2, 0), (2, 1) and so on, each for all its clusters."""
-    pair = 0
+    pair = np.int64(0)
     for a in range(size):
         for b in range(a):
             for k in range(0, _BLOCK, LANES):
@@ -111,7 +113,7 @@ def _try_periods(block: _Block, pairs: Singles, count: int, size: int, done: int
     for a in range(size):
         for j in range(count):
             k = active[j]
-            store(draws, j * LANES, signed_uniforms(counter[k] + done * size + a * LANES) * share[k])
+            store(draws, j * LANES, signed_uniforms(load(TRIES, 0), counter[k] + done * size + a * LANES) * share[k])
         for i in range(count * LANES):
             draws[i] = central_quantile(draws[i])
         left, first_pair = 0, a * (a - 1) // 2 * _BLOCK
@@ -168,18 +170,18 @@ def relative_periods(
     """
     order, ends = _order_by_size(starts)
     largest, half_range = len(ends) - 1, 0.5 * log(spacing.max_period / spacing.min_period)
-    offsets, stable = np.zeros(len(mass), np.float32), np.zeros(len(keys), np.bool_)
-    inner, outer = np.zeros(len(keys), np.float32), np.zeros(len(keys), np.float32)
+    offsets, stable = zeros(len(mass), np.float32), zeros(len(keys), np.bool_)
+    inner, outer = zeros(len(keys), np.float32), zeros(len(keys), np.float32)
     for place in range(ends[1]):
         stable[np.uint64(order[place])] = True
 
-    masses, eccentricities = np.zeros(largest * _BLOCK, np.float32), np.zeros(largest * _BLOCK, np.float32)
-    pairs, factor = pair_table(largest * (largest - 1) // 2 * _BLOCK), np.zeros(_BLOCK, np.float32)
-    block, waiting = _new_block(largest), np.empty(_BLOCK, np.uint64)
+    masses, eccentricities = zeros(largest * _BLOCK, np.float32), zeros(largest * _BLOCK, np.float32)
+    pairs, factor = pair_table(largest * (largest - 1) // 2 * _BLOCK), zeros(_BLOCK, np.float32)
+    block, waiting = _new_block(largest), empty(_BLOCK, np.uint64)
     counter, width, share, live, active, _, tried = block
     for size in range(2, largest + 1):
         for begin in range(ends[size - 1], ends[size], _BLOCK):
-            members, unsolved = min(_BLOCK, ends[size] - begin), 0
+            members, unsolved = min(_BLOCK, ends[size] - begin), np.int64(0)
             for k in range(members):
                 c = np.uint64(order[np.uint64(begin + k)])
                 for a in range(size):

@@ -4,9 +4,11 @@ No kernel that draws or observes planets uses fast-math. A vectorised loop and i
 alike, which is why results do not depend on how stars are split into chunks.
 """
 
+import contextlib
 import functools
+import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +47,21 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if Path(inspect.getfile(function)).is_file():
         compiled._cache = KernelCache(function)
+    compiled.compile = _collector_paused()(compiled.compile)
     make_interruptible(compiled)
     return compiled
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Pause Python's garbage collector, whose passes over the compiler's many objects take an eighth of its time."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
 
 
 def device(function: Callable[..., Any]) -> Any:

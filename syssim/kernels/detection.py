@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from syssim.arrays import Floats, Indices
+from syssim.kernels.allocation import empty
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.constants import EARTH_RADIUS
 from syssim.kernels.elementary import exp, log
 
-RADIUS, REACH, BEST_SIGNAL, EDGE_SIGNAL, DEPTH_SCALE, CDPP, SPAN, DUTY, SLOPE, CURVATURE, U1, U2 = range(12)
+RADIUS, REACH, DEPTH_SCALE, CDPP, SPAN, DUTY, SLOPE, CURVATURE, U1, U2 = range(10)
 """The columns of `Detector.stars`.
 
 RADIUS is in solar radii, and REACH is R★/a at a period of one day. DEPTH_SCALE is the depth of a central transit
 over k². CDPP is at 4.5 hours, and SLOPE and CURVATURE are α and β of its law in duration. SPAN is the number of days
-observed, and DUTY the share of them with data. U1 and U2 are the quadratic limb darkening. BEST_SIGNAL and EDGE_SIGNAL
-bound the signal for `screens.hopeful_systems`.
+observed, and DUTY the share of them with data. U1 and U2 are the quadratic limb darkening.
 """
 
 LOG_MES_FIRST, LOG_MES_LAST = math.log(0.1), math.log(1e4)
@@ -37,7 +37,7 @@ class Detector(NamedTuple):
     signal_factor: float
     cdpp_durations: Floats
     cdpp_table: Floats  # One row per star; no columns where the law in α and β applies.
-    bound_exponent: float  # The power of the duration with which BEST_SIGNAL scales the MES.
+    bound_exponent: float  # The power of the duration with which `screens.BEST_SIGNAL` scales the MES.
     period_steps: Floats
     shortest_durations: Floats  # One more than `period_steps`.
     longest_duration: float
@@ -104,7 +104,7 @@ def depths(detector: Detector, star: Indices, radius: Floats, impact: Floats) ->
     depth = k² × (share of the planet on the star) × (intensity behind it)/(the disc's mean intensity).
     Unless the detector is `limb_darkened`, that intensity is the central one, as in SysSim.
     """
-    stars, depth = detector.stars, np.empty(len(star))
+    stars, depth = detector.stars, empty(len(star))
     for i in range(len(star)):
         s, b = np.uint64(star[i]), impact[i]
         k = radius[i] * EARTH_RADIUS / stars[s, RADIUS]
@@ -126,7 +126,7 @@ def durations(
     f is the mean of √((1 + k)² − b²) and √((1 − k)² − b²). `radius` is in Earth radii.
     """
     count = len(star)
-    reported, effective, reach = np.empty(count), np.empty(count), np.empty(count)
+    reported, effective, reach = empty(count), empty(count), empty(count)
     for i in range(count):
         reach[i] = exp(-2 / 3 * log(period[i])) / distance[i]
     for i in range(count):
@@ -153,7 +153,7 @@ def signals(
     """
     stars, knots, table = detector.stars, detector.cdpp_durations, detector.cdpp_table
     count = len(star)
-    mes, searched = np.empty(count), np.empty(count)
+    mes, searched = empty(count), empty(count)
     for i in range(count):
         step = 0
         for limit in detector.period_steps:
@@ -183,7 +183,7 @@ def signals(
 @kernel
 def chances(detector: Detector, mes: Floats, transits: Floats) -> Floats:
     """Return the chance of detection: the efficiency at that MES and whole number of transits, or 0 for too few."""
-    rows, chance = detector.efficiency_rows, np.empty(len(mes))
+    rows, chance = detector.efficiency_rows, empty(len(mes))
     for i in range(len(mes)):
         chance[i] = log(max(mes[i], 1e-300))
     for i in range(len(mes)):
@@ -200,7 +200,7 @@ def expected_chances(detector: Detector, star: Indices, period: Floats, mes: Flo
     chance that enough of span/P transits are seen, each with the duty cycle.
     """
     stars, rows, efficiency = detector.stars, detector.efficiency_rows, detector.efficiency
-    chance = np.empty(len(mes))
+    chance = empty(len(mes))
     for i in range(len(mes)):
         chance[i] = log(max(mes[i], 1e-300))
     for i in range(len(mes)):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from syssim.arrays import Floats, Indices, Keys
+from syssim.kernels.allocation import empty
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.elementary import exp, log, normal_cdf, normal_quantile
 from syssim.kernels.intrinsics import at
@@ -53,8 +54,8 @@ def restricted_poisson(keys: Keys, stream: np.uint64, rate: Values, least: int, 
     ndarray
         One count per key.
     """
-    counts = np.empty(len(keys), np.int64)
-    remaining, term = np.empty(_BLOCK), np.empty(_BLOCK)
+    counts = empty(len(keys), np.int64)
+    remaining, term = empty(_BLOCK), empty(_BLOCK)
     for start in range(0, len(keys), _BLOCK):
         first, size = np.uint64(start), np.uint64(min(_BLOCK, len(keys) - start))
         for i in range(size):
@@ -100,7 +101,7 @@ def broken_power_law(
     ndarray
         ln x, one per key.
     """
-    draws = np.empty(len(keys))
+    draws = empty(len(keys))
     log_low, log_high = log(low), log(high)
     for i in range(len(keys)):
         log_knee = min(max(log(at(knee, i)), log_low), log_high)
@@ -138,13 +139,13 @@ def truncated_lognormal(
     ndarray
         x, one per key.
     """
-    start, share = np.empty(len(centre)), np.empty(len(centre))
+    start, share = empty(len(centre)), empty(len(centre))
     log_low, log_high = log(low), log(high)
     for j in range(len(centre)):
         precision = 1.0 / max(at(width, j), 1e-300)
         start[j] = normal_cdf((log_low - centre[j]) * precision)
         share[j] = normal_cdf((log_high - centre[j]) * precision) - start[j]
-    draws = np.empty(len(keys))
+    draws = empty(len(keys))
     for i in range(len(keys)):
         draws[i] = uniform(keys[i], stream)
     for i in range(len(keys)):
@@ -176,7 +177,7 @@ def rayleigh_below_one(keys: Keys, stream: np.uint64, scale: Values) -> Floats:
     ndarray
         x, one per key.
     """
-    draws = np.empty(len(keys))
+    draws = empty(len(keys))
     for i in range(len(keys)):
         beyond = exp(-0.5 / (at(scale, i) * at(scale, i)))
         draw = at(scale, i) * rayleigh(beyond + (1.0 - beyond) * uniform(keys[i], stream))
@@ -205,8 +206,9 @@ def read_quantile_table(
         y, in the table's unit.
     """
     (rows, columns), flat = table.shape, table.ravel()
-    results, cell, corners = np.empty(len(values)), np.empty(_BLOCK, np.int32), np.empty((4, _BLOCK), np.float32)
-    down, across = np.empty(_BLOCK), np.empty(_BLOCK)
+    next_to = flat[1:]
+    results, cell, corners = empty(len(values)), empty(_BLOCK, np.int32), empty((4, _BLOCK), np.float32)
+    down, across = empty(_BLOCK), empty(_BLOCK)
     for start in range(0, len(values), _BLOCK):
         first, size = np.uint64(start), np.uint64(min(_BLOCK, len(values) - start))
         for i in range(size):
@@ -215,8 +217,13 @@ def read_quantile_table(
             down[i], across[i] = row - np.floor(row), column - np.floor(column)
             cell[i] = np.floor(row) * columns + np.floor(column)
         for i in range(size):  # Nothing else is done here, so that many reads from memory can be under way.
-            for corner, step in enumerate((0, 1, columns, columns + 1)):
-                corners[corner, i] = flat[np.uint64(cell[i] + step)]
+            low, high = np.uint64(cell[i]), np.uint64(cell[i] + columns)
+            corners[0, i], corners[1, i], corners[2, i], corners[3, i] = (
+                flat[low],
+                next_to[low],
+                flat[high],
+                next_to[high],
+            )
         for i in range(size):
             lower = corners[0, i] + across[i] * (corners[1, i] - corners[0, i])
             upper = corners[2, i] + across[i] * (corners[3, i] - corners[2, i])

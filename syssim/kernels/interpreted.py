@@ -94,9 +94,9 @@ def reinterpret(value: np.generic, target: type[np.generic]) -> Any:
     return value.view(target)
 
 
-def signed_uniforms(golden: int, rounds: Sequence[tuple[int, int]], counter: int) -> Vector:
-    """Hash a counter and those after it into float32 between -1 and 1, with a shift and a factor for each round."""
-    state = (np.arange(VECTOR_BYTES // 4, dtype=np.uint32) + np.uint32(int(counter) % 2**32)) * np.uint32(golden)
+def signed_uniforms(golden: int, rounds: Sequence[tuple[int, int]], counters: Vector, offset: int) -> Vector:
+    """Hash counters plus an offset into float32 between -1 and 1, with a shift and a factor for each round."""
+    state = (counters.lanes.view(np.uint32) + np.uint32(int(offset) % 2**32)) * np.uint32(golden)
     for shift, factor in rounds:
         state = (state ^ (state >> shift)) * np.uint32(factor)
     return Vector(((state.view(np.int32) >> 7) | 1).astype(np.float32) * np.float32(2.0**-24))

@@ -50,24 +50,24 @@ def reinterpret(_: Any, value: Any, target: Any) -> Any:
 
 @in_python(functools.partial(interpreted.signed_uniforms, _GOLDEN, _ROUNDS))
 @intrinsic
-def signed_uniforms(_: Any, counter: Any) -> Any:
-    """Return a vector of float32 strictly between -1 and 1, from a counter and those after it, for cheap tries.
+def signed_uniforms(_: Any, counters: Any, offset: Any) -> Any:
+    """Return a vector of float32 strictly between -1 and 1, for cheap tries, from int32 `counters` plus an `offset`.
 
-    It hashes their low 32 bits, with the constants of MurmurHash3's finaliser. Numba would widen
+    It hashes the low 32 bits of each sum, with the constants of MurmurHash3's finaliser. Numba would widen
     that arithmetic to 64 bits, and so halve the lanes.
     """
     kind = Lanes(types.float32)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word = ir.VectorType(cgutils.int32_t, LANES)
-        first = builder.mul(builder.trunc(args[0], word.element), word.element(_GOLDEN))
-        state = builder.add(splat(builder, first, LANES), word([lane * _GOLDEN % 2**32 for lane in range(LANES)]))
+        first = builder.mul(builder.trunc(args[1], word.element), word.element(_GOLDEN))
+        state = builder.add(splat(builder, first, LANES), builder.mul(args[0], word(_GOLDEN)))
         for shift, factor in _ROUNDS:
             state = builder.mul(builder.xor(state, builder.lshr(state, word(shift))), word(factor))
         odd = builder.or_(builder.ashr(state, word(7)), word(1))
         return builder.fmul(builder.sitofp(odd, kind.vector), kind.vector(2.0**-24))
 
-    return kind(types.int64), generate
+    return kind(Lanes(types.int32), types.int64), generate
 
 
 def at(values: Any, index: Any) -> Any:

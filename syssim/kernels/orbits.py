@@ -7,11 +7,14 @@ that plane, and i its inclination to the sky. The model is that of He, Ford & Ra
 import numpy as np
 
 from syssim.arrays import Flags, Floats, Indices, Keys
+from syssim.kernels.allocation import empty, zeros
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.draws import Values
 from syssim.kernels.elementary import cos_degrees, sin_degrees
 from syssim.kernels.intrinsics import at
 from syssim.kernels.streams import rayleigh, uniform
+
+_BLOCK = 512
 
 
 @device
@@ -26,7 +29,7 @@ def is_near_resonance(ratio: float) -> bool:
 @kernel
 def near_resonance(ratios: Floats) -> Flags:
     """Say which period `ratios` pass `is_near_resonance`."""
-    near = np.empty(len(ratios), np.bool_)
+    near = empty(len(ratios), np.bool_)
     for i in range(len(ratios)):
         near[i] = is_near_resonance(ratios[i])
     return near
@@ -48,7 +51,7 @@ def cos_inclinations(cos_plane: Floats, tilt: Floats, node: Floats) -> Floats:
     cos_plane, tilt, node
         Each orbit's cos I, and its t and Ω in degrees.
     """
-    cosines = np.empty(len(tilt))
+    cosines = empty(len(tilt))
     for i in range(len(tilt)):
         cosines[i] = min(max(project(cos_plane[i], tilt[i], cos_degrees(node[i])), -1.0), 1.0)
     return cosines
@@ -68,7 +71,7 @@ def sky_nodes(cos_plane: Floats, plane_node: Floats, tilt: Floats, node: Floats)
     tilt, node
         Its t and Ω, in degrees.
     """
-    sines, cosines = np.empty(len(tilt)), np.empty(len(tilt))
+    sines, cosines = empty(len(tilt)), empty(len(tilt))
     for i in range(len(tilt)):
         sin_plane, sin_tilt = np.sqrt(abs(1.0 - cos_plane[i] ** 2)), sin_degrees(tilt[i])
         along = sin_plane * cos_degrees(tilt[i]) - cos_plane[i] * sin_tilt * cos_degrees(node[i])
@@ -104,10 +107,10 @@ def rayleigh_tilts(
     ndarray
         t of each planet, in degrees.
     """
-    resonant = np.zeros(len(keys) + 1, np.bool_)
+    resonant = zeros(len(keys) + 1, np.bool_)
     for i in range(len(keys) - 1):
         resonant[i + 1] = (systems[i] == systems[i + 1]) & is_near_resonance(period[i + 1] / period[i])
-    tilts = np.empty(len(keys))
+    tilts = empty(len(keys))
     for i in range(len(keys)):
         free, damped = scale[i], at(resonant_scale, i)
         tilts[i] = _fold((damped if resonant[i] | resonant[i + 1] else free) * rayleigh(uniform(keys[i], stream)))
@@ -116,7 +119,13 @@ def rayleigh_tilts(
 
 @kernel
 def most_edge_on(
-    keys: Keys, stream: np.uint64, node_stream: np.uint64, cos_plane: Floats, scale: Floats, resonant_scale: Values
+    keys: Keys,
+    stream: np.uint64,
+    node_stream: np.uint64,
+    systems: Indices,
+    cos_plane: Floats,
+    scale: Floats,
+    resonant_scale: Values,
 ) -> Floats:
     """Return the smaller abs(cos i) of the two tilts that `rayleigh_tilts` may give each planet.
 
@@ -126,17 +135,24 @@ def most_edge_on(
     ----------
     keys, stream, node_stream
         Each planet's random key, and the random streams of its tilt and of its node.
-    cos_plane
-        cos I of each planet's system.
-    scale, resonant_scale
-        The two Rayleigh scales, in degrees.
+    systems
+        Each planet's system.
+    cos_plane, scale, resonant_scale
+        Each system's cos I, and its two Rayleigh scales in degrees.
     """
-    cosines = np.empty(len(keys))
-    for i in range(len(keys)):
-        cosines[i] = rayleigh(uniform(keys[i], stream))
-    for i in range(len(keys)):
-        cos_node = cos_degrees(360.0 * uniform(keys[i], node_stream))
-        free = project(cos_plane[i], _fold(scale[i] * cosines[i]), cos_node)
-        damped = project(cos_plane[i], _fold(at(resonant_scale, i) * cosines[i]), cos_node)
-        cosines[i] = min(abs(free), abs(damped))
+    cosines = empty(len(keys))
+    plane, free, damped, cos_node = empty(_BLOCK), empty(_BLOCK), empty(_BLOCK), empty(_BLOCK)
+    for start in range(0, len(keys), _BLOCK):
+        first, size = np.uint64(start), np.uint64(min(_BLOCK, len(keys) - start))
+        for i in range(size):
+            system = np.uint64(systems[first + i])
+            plane[i], free[i], damped[i] = cos_plane[system], scale[system], at(resonant_scale, system)
+        for i in range(size):
+            deviate = rayleigh(uniform(keys[first + i], stream))
+            free[i], damped[i] = _fold(free[i] * deviate), _fold(damped[i] * deviate)
+        for i in range(size):
+            cos_node[i] = cos_degrees(360.0 * uniform(keys[first + i], node_stream))
+        for i in range(size):
+            either = project(plane[i], free[i], cos_node[i]), project(plane[i], damped[i], cos_node[i])
+            cosines[first + i] = min(abs(either[0]), abs(either[1]))
     return cosines

@@ -4,21 +4,24 @@ The method is rejection sampling, in x = ln P. In each pass every system places 
 many independent clusters go through each step together, each with `LANES` tries at a time.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from syssim.arrays import Flags, Floats, Indices, Keys
+from syssim.kernels.allocation import empty, zeros
 from syssim.kernels.clusters import RelativePeriods
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.draws import FLAT_SLOPE, Values
 from syssim.kernels.elementary import exp, log
 from syssim.kernels.intrinsics import at, signed_uniforms
-from syssim.kernels.lanes import LANES, clip, first_lane, load, repeat, store
+from syssim.kernels.lanes import LANES, first_lane, load, repeat, store
 from syssim.kernels.links import chosen_rows
 from syssim.kernels.spacing import (
     CENTRE,
     REACH,
+    TRIES,
     Rows,
     Singles,
     Spacing,
@@ -32,37 +35,44 @@ from syssim.kernels.streams import mix
 
 _BLOCK, _PAIRS = 128, 1536
 """The most clusters, and about the most pairs, that go through the steps together."""
+_STRIDE = (_BLOCK + 1) * LANES
 _NEXT = np.uint64(1)
-_CELLS = (np.arange(LANES, dtype=np.float32) + 0.5) / LANES
+_CELLS = ((TRIES + 0.5) / LANES).astype(np.float32)
 """The middles of equal cells from 0 to 1."""
 _NO_ROOM = np.float32(-1e9)
 """The x of a cluster that is dropped."""
 
+_LOW, _HIGH, _FALL, _PER_SLOPE = range(4)
+"""The rows of a table of power laws. From LOW to HIGH, x lies ln(1 + FALL u) × PER_SLOPE from the denser end."""
+_HALF, _ONE = np.float32(0.5), np.float32(1.0)
 
-class _Laws(NamedTuple):
-    """Each cluster's power law from `low` to `high`: x lies ln(1 + fall u)/slope from its denser end."""
-
-    counter: Indices
-    low: Singles
-    high: Singles
-    fall: Singles
-    per_slope: Singles
+Counters = NDArray[np.int32]
 
 
 @device
-def _scale_laws(keys: Keys, stream: np.uint64, relative: RelativePeriods, index: Values, spacing: Spacing) -> _Laws:
+def _scale_laws(relative: RelativePeriods, index: Values, spacing: Spacing) -> Singles:
     """Return the law of each cluster, on the range that keeps all its planets inside the period range."""
-    count, log_min, log_max = len(keys), log(spacing.min_period), log(spacing.max_period)
-    low, high = np.empty(count, np.float32), np.empty(count, np.float32)
-    fall, per_slope, counter = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.int64)
+    count, log_min, log_max = len(relative.stable), log(spacing.min_period), log(spacing.max_period)
+    laws = empty((4, count), np.float32)
     for c in range(count):
-        low[c], high[c] = log_min - relative.inner[c], log_max - relative.outer[c]
-        counter[c] = mix(keys[c] + stream) >> np.uint64(32)
+        laws[_LOW, c], laws[_HIGH, c] = log_min - relative.inner[c], log_max - relative.outer[c]
     for c in range(count):
         slope = at(index, c) + 1.0
         slope = slope if abs(slope) > FLAT_SLOPE else np.float64(-FLAT_SLOPE)
-        fall[c], per_slope[c] = exp(-abs(slope) * (high[c] - low[c])) - 1.0, 1.0 / slope
-    return _Laws(counter, low, high, fall, per_slope)
+        laws[_FALL, c], laws[_PER_SLOPE, c] = exp(-abs(slope) * (laws[_HIGH, c] - laws[_LOW, c])) - 1.0, 1.0 / slope
+    return laws
+
+
+@device
+def _invert_laws(laws: Singles, draws: Singles, count: int) -> None:
+    """Turn the first `count` of some `draws` from -1 to 1 into x, each by the law in its own column."""
+    low, high, fall, per_slope = laws[_LOW], laws[_HIGH], laws[_FALL], laws[_PER_SLOPE]
+    for i in range(count):
+        rising, least, most = per_slope[i] > 0, low[i], high[i]
+        term = (draws[i] * (-_HALF if rising else _HALF) + _HALF) * fall[i]
+        rounded = _ONE + term  # Adding back what this loses keeps a flat law exact.
+        x = (log(rounded) + (term - (rounded - _ONE))) * per_slope[i] + (most if rising else least)
+        draws[i] = min(max(x, least), most)
 
 
 @device
@@ -75,29 +85,27 @@ def _clear_of_intervals(x: Any, pairs: Singles, first: np.uint64, stop: np.uint6
 
 
 @device
-def _try_scales(members: Rows, first_pair: Rows, pairs: Singles, laws: _Laws, tries: int, scales: Singles) -> None:
+def _try_scales(
+    members: Rows, first_pair: Rows, pairs: Singles, counter: Counters, laws: Singles, tries: int, scales: Singles
+) -> None:
     """Set each member's scale to its first try that avoids all its intervals, or else to `_NO_ROOM`."""
-    counter, low, high, fall, per_slope = laws
-    count, active, draws = len(members), np.empty(_BLOCK, np.uint64), np.empty(_BLOCK * LANES + 1, np.float32)
+    count, active, low, high = len(members), empty(_BLOCK, np.uint64), laws[_LOW], laws[_HIGH]
+    draws, own_laws = empty(_STRIDE, np.float32), empty((4, _STRIDE), np.float32)
     for j in range(count):
         active[j] = j
     for done in range(0, tries, LANES):
         for j in range(count):
             c = members[active[j]]
-            share = signed_uniforms(counter[c] + done) * (-0.5 if per_slope[c] > 0 else 0.5) + 0.5
-            store(draws, j * LANES, share * fall[c])
-        for i in range(count * LANES):
-            rounded = np.float32(1.0) + draws[i]  # Adding back what this loses keeps a flat law exact.
-            draws[i] = log(rounded) + (draws[i] - (rounded - np.float32(1.0)))
+            store(draws, j * LANES, signed_uniforms(load(TRIES, 0), counter[c] + done))
+            for row in range(4):
+                store(own_laws, row * _STRIDE + j * LANES, repeat(laws[row, c]))
+        _invert_laws(own_laws, draws, count * LANES)
         left, live = 0, live_lanes(tries - done)
         for j in range(count):
-            k = active[j]
-            c = members[k]
-            x = clip(load(draws, j * LANES) * per_slope[c] + (high[c] if per_slope[c] > 0 else low[c]), low[c], high[c])
+            k, x = active[j], load(draws, j * LANES)
             mask = live & _clear_of_intervals(x, pairs, first_pair[k], first_pair[k + _NEXT], np.float32(0.0))
-            store(draws, j * LANES, x)  # With no try left, the number after these is read and not used.
-            scale = draws[np.uint64(j * LANES + first_lane(mask | 1 << LANES))]
-            scales[c], active[np.uint64(left)] = scale if mask else _NO_ROOM, k
+            scale = draws[np.uint64(j * LANES + first_lane(mask | 1 << LANES))]  # Unused if no try passed.
+            scales[members[k]], active[np.uint64(left)] = scale if mask else _NO_ROOM, k
             left += mask == 0
         count = left
         if not done:  # No later try can pass if each cell of the range lies wholly inside an interval.
@@ -116,27 +124,24 @@ def _try_scales(members: Rows, first_pair: Rows, pairs: Singles, laws: _Laws, tr
 def _take_turns(stable: Flags, starts: Indices, systems: Indices) -> tuple[Rows, Indices, Rows, int, int]:
     """Chain the stable clusters of each system, and set rows aside for the planets of all but its last.
 
-    Return each system's first cluster and first row, the cluster that follows each (0 for none), the number of
-    rows, and the most pairs that one cluster can have with earlier ones.
+    Return the first cluster and first row of each system that has several, the cluster that follows each (0 for none),
+    the number of rows, and the most pairs that one cluster can have with earlier ones.
     """
-    count = len(stable)
-    turn, base, following = np.empty(count + 1, np.uint64), np.empty(count + 1, np.int64), np.empty(count, np.uint64)
-    queue = chosen_rows(stable)
-    turns = rows = crowd = most = later = later_size = 0
-    later_system = -1
-    for q in range(len(queue) - 1, -1, -1):
-        c = np.uint64(queue[np.uint64(q)])
-        system, size = systems[np.uint64(starts[c])], starts[c + _NEXT] - starts[c]
-        same = system == later_system
-        turns += not same
-        following[c], crowd = later * same, crowd * same + size
-        turn[np.uint64(count + 1 - turns)] = c
-        rows += size * same
-        base[np.uint64(count + 1 - turns)] = rows
-        later, later_system, most, later_size = np.int64(c), system, max(most, crowd), max(later_size, size)
-    for t in range(count + 1 - turns, count + 1):
-        base[np.uint64(t)] = rows - base[np.uint64(t)]
-    return turn[count + 1 - turns :], base[count + 1 - turns :], following, rows, most * later_size
+    queue, following = chosen_rows(stable), zeros(len(stable), np.uint64)
+    turn, base = empty(len(queue), np.uint64), empty(len(queue), np.int64)
+    joined = zeros(len(queue) + 1, np.uint8)  # Whether the one before is of the same system.
+    for q in range(len(queue) - 1):
+        c, later = np.uint64(queue[q]), np.uint64(queue[q + 1])
+        joined[q + 1] = systems[np.uint64(starts[c])] == systems[np.uint64(starts[later])]
+    turns = rows = crowd = most = 0
+    for q in range(len(queue) - 1):
+        c, later, same = np.uint64(queue[q]), np.uint64(queue[q + 1]), np.int64(joined[q + 1])
+        following[c], turn[np.uint64(turns)], base[np.uint64(turns)] = queue[q + 1] * same, c, rows
+        turns += same > joined[q]
+        size = starts[c + _NEXT] - starts[c]
+        rows, crowd = rows + size * same, (crowd + size) * same
+        most = max(most, crowd * (starts[later + _NEXT] - starts[later]))
+    return turn[:turns], base[:turns], following, rows, most
 
 
 @kernel
@@ -184,17 +189,33 @@ def place_clusters(
     dropped
         The number of clusters that were not.
     """
-    offsets, laws = relative.offsets, _scale_laws(keys, stream, relative, index, spacing)
+    count, offsets, laws = len(keys), relative.offsets, _scale_laws(relative, index, spacing)
+    # Each cluster starts at its first try, which stands if it is the first of its system.
+    counter, scales = zeros(count + LANES, np.int32), empty(count + LANES, np.float32)
+    for c in range(count):
+        counter[c] = np.int32(mix(keys[c] + stream) >> np.uint64(32))
+    for c in range(0, count, LANES):
+        store(scales, c, signed_uniforms(load(counter, c), 0))
+    _invert_laws(laws, scales, count)
+    for c in range(count):
+        scales[c] = scales[c] if relative.stable[c] else _NO_ROOM
     turn, base, following, rows, most = _take_turns(relative.stable, starts, systems)
     # The planets placed so far: a system's lie from its `base` to its `end`.
-    placed, end, turns = np.zeros((3, rows + LANES), np.float32), base.copy(), len(turn)
+    placed, end, turns = zeros((3, rows + LANES), np.float32), empty(len(turn), np.int64), len(turn)
+    for t in range(turns):
+        end[t] = base[t]
     old_mass, old_eccentricity, old_period = placed[0], placed[1], placed[2]
-    pairs, first_pair = pair_table(_PAIRS + most), np.zeros(_BLOCK + 1, np.uint64)
-    scales = np.full(len(keys), _NO_ROOM)
+    pairs, first_pair = pair_table(_PAIRS + most), zeros(_BLOCK + 1, np.uint64)
     while turns:
-        begin = left = 0
+        for t in range(turns):  # Add the last cluster's planets, unless it was dropped, and turn to the next.
+            c, top = turn[t], np.uint64(end[t])
+            for a in range(np.uint64(starts[c]), np.uint64(starts[c + np.uint64(scales[c] != _NO_ROOM)])):
+                old_mass[top], old_eccentricity[top], old_period[top] = mass[a], eccentricity[a], scales[c] + offsets[a]
+                top += _NEXT
+            turn[t], end[t] = following[c], top
+        begin = 0
         while begin < turns:
-            members = pair = 0
+            members = pair = np.int64(0)
             while members < min(_BLOCK, turns - begin) and pair < _PAIRS:
                 t = np.uint64(begin + members)
                 c, stop = turn[t], end[t]
@@ -208,27 +229,20 @@ def place_clusters(
                 members += 1
                 first_pair[members] = pair
             find_intervals(pairs, pair, spacing.circular)
-            _try_scales(turn[begin : begin + members], first_pair, pairs, laws, spacing.tries, scales)
-            first = left
-            for t in range(np.uint64(begin), np.uint64(begin + members)):  # Keep the systems with more to place.
-                c, slot = turn[t], np.uint64(left)
-                turn[slot], base[slot], end[slot] = c, base[t], end[t]
-                left += following[c] != 0
-            for t in range(np.uint64(first), np.uint64(left)):
-                c, top = turn[t], np.uint64(end[t])
-                for a in range(np.uint64(starts[c]), np.uint64(starts[c + np.uint64(scales[c] != _NO_ROOM)])):
-                    old_mass[top], old_eccentricity[top] = mass[a], eccentricity[a]
-                    old_period[top] = scales[c] + offsets[a]
-                    top += _NEXT
-                turn[t], end[t] = following[c], top
+            _try_scales(turn[begin : begin + members], first_pair, pairs, counter, laws, spacing.tries, scales)
             begin += members
+        left = 0
+        for t in range(turns):  # Keep the systems with more to place.
+            c, slot = turn[t], np.uint64(left)
+            turn[slot], base[slot], end[slot] = c, base[t], end[t]
+            left += following[c] != 0
         turns = left
-    scale, dropped = np.empty(len(mass) + LANES, np.float32), 0
-    for c in range(len(keys)):
+    scale, dropped = empty(len(mass) + LANES, np.float32), 0
+    for c in range(count):
         dropped += scales[c] == _NO_ROOM
         for a in range(starts[c], starts[c + 1], LANES):
             store(scale, a, repeat(scales[c]))
-    period, kept = np.empty(len(mass)), np.empty(len(mass), np.bool_)
+    period, kept = empty(len(mass)), empty(len(mass), np.bool_)
     for a in range(len(mass)):
         period[a] = min(max(exp(np.float64(scale[a]) + offsets[a]), spacing.min_period), spacing.max_period)
         kept[a] = scale[a] != _NO_ROOM

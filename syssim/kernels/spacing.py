@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from syssim.arrays import Floats, Indices
+from syssim.kernels.allocation import empty, zeros
 from syssim.kernels.compiler import device, kernel
 from syssim.kernels.constants import EARTH_MASS
 from syssim.kernels.elementary import exp, log
@@ -21,6 +22,9 @@ Rows = NDArray[np.uint64]
 
 # The rows of a table of pairs. Masses are over the star's, and CENTRE starts as a shift to add to it.
 MASS_A, MASS_B, ECCENTRICITY_A, ECCENTRICITY_B, CENTRE, REACH = range(6)
+
+TRIES = np.arange(LANES, dtype=np.int32)
+"""The number of each try within a round."""
 
 _HALF, _ONE = np.float32(0.5), np.float32(1.0)
 _MARGIN = np.float32(1e-5)
@@ -57,7 +61,7 @@ def mass_ratios(mass: Floats, systems: Indices, star_mass: Floats) -> Singles:
     star_mass
         The mass of each system's star, in solar masses.
     """
-    ratios, factor = np.empty(len(mass), np.float32), np.empty(len(star_mass))
+    ratios, factor = empty(len(mass), np.float32), empty(len(star_mass))
     for system in range(len(star_mass)):
         factor[system] = EARTH_MASS / star_mass[system]
     for i in range(len(mass)):
@@ -68,7 +72,7 @@ def mass_ratios(mass: Floats, systems: Indices, star_mass: Floats) -> Singles:
 @device
 def pair_table(count: int) -> Singles:
     """Return a table with room for some pairs. Its rows are staggered, so as not to share cache sets."""
-    return np.zeros((6, (count + 1023) // 1024 * 1024 + 9 * LANES), np.float32)
+    return zeros((6, (count + 1023) // 1024 * 1024 + 9 * LANES), np.float32)
 
 
 @device

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from syssim.arrays import Floats, Indices
-from syssim.kernels.compiler import device, kernel
+from syssim.kernels.allocation import empty
+from syssim.kernels.compiler import kernel
 from syssim.kernels.elementary import cos_degrees, exp, log, normal_quantile, sin_degrees
 
 
@@ -17,7 +18,7 @@ def epochs(period: Floats, eccentricity: Floats, periastron: Floats, mean_anomal
     with β = e/(1 + √(1 − e²)), and Kepler's equation gives the mean anomaly, E − e sin E. `mean_anomaly` is at time 0.
     """
     count = len(period)
-    tangent, turns = np.empty(count), np.empty(count)
+    tangent, turns = empty(count), empty(count)
     for i in range(count):
         e, sin_f, cos_f = eccentricity[i], cos_degrees(periastron[i]), sin_degrees(periastron[i])
         root = np.sqrt(1.0 - e * e)
@@ -38,7 +39,7 @@ def transits_in_intervals(
 
     A planet's intervals are those from ``first[schedule]`` up to ``first[schedule + 1]``.
     """
-    counts = np.empty(len(period))
+    counts = empty(len(period))
     for i in range(len(period)):
         total, frequency = 0.0, 1.0 / period[i]
         for j in range(first[schedule[i]], first[schedule[i] + 1]):
@@ -47,31 +48,29 @@ def transits_in_intervals(
     return counts
 
 
-@device
-def _binomial_quantile(tries: float, chance: float, quantile: float) -> float:
-    """Return the number of successes at a quantile of the binomial distribution, for a chance of at most a half.
-
-    It sums the terms where the variance is under 9. Above, the normal quantile with the Cornish-Fisher term for
-    skewness has the distribution function to 0.002.
-    """
-    variance = tries * chance * (1.0 - chance)
-    if variance > 9.0:
-        z = normal_quantile(quantile)
-        count = np.floor(tries * chance + np.sqrt(variance) * z + (1.0 - 2.0 * chance) * (z * z - 1.0) / 6.0 + 0.5)
-        return min(max(count, 0.0), tries)
-    count, odds, term = 0.0, chance / (1.0 - chance), exp(tries * log(1.0 - chance))
-    while quantile > term and count < tries and term > 0.0:
-        quantile -= term
-        term *= odds * (tries - count) / (count + 1.0)
-        count += 1.0
-    return count
-
-
 @kernel
 def transits_with_data(transits: Floats, duty: Floats, quantile: Floats) -> Floats:
-    """Keep each transit with the chance `duty`: return the binomial number at a uniform `quantile`."""
-    seen = np.empty(len(transits))
-    for i in range(len(transits)):
-        rarer = _binomial_quantile(transits[i], min(duty[i], 1.0 - duty[i]), quantile[i]) if duty[i] < 1.0 else 0.0
-        seen[i] = transits[i] - rarer if duty[i] > 0.5 else rarer
-    return seen
+    """Keep each transit with the chance `duty`: return the binomial number at a uniform `quantile`.
+
+    It counts the rarer outcome, seen or missed, and sums the binomial terms where the variance is under 9. Above, the
+    normal quantile with the Cornish-Fisher term for skewness has the distribution function to 0.002.
+    """
+    size = len(transits)
+    chance, rarer, none = empty(size), empty(size), empty(size)
+    for i in range(size):
+        chance[i] = max(min(duty[i], 1.0 - duty[i]), 0.0)
+        none[i] = exp(transits[i] * log(1.0 - chance[i]))
+    for i in range(size):
+        mean, z = transits[i] * chance[i], normal_quantile(quantile[i])
+        skew = (1.0 - 2.0 * chance[i]) * (z * z - 1.0) / 6.0
+        rarer[i] = min(max(np.floor(mean + np.sqrt(mean * (1.0 - chance[i])) * z + skew + 0.5), 0.0), transits[i])
+    for i in range(size):
+        if transits[i] * chance[i] * (1.0 - chance[i]) <= 9.0:
+            count, odds, term, left = 0.0, chance[i] / (1.0 - chance[i]), none[i], quantile[i]
+            while left > term and count < transits[i] and term > 0.0:
+                left -= term
+                term *= odds * (transits[i] - count) / (count + 1.0)
+                count += 1.0
+            rarer[i] = count
+        rarer[i] = transits[i] - rarer[i] if duty[i] > 0.5 else rarer[i]
+    return rarer

@@ -3,6 +3,7 @@
 import numpy as np
 
 from syssim.arrays import Flags, Floats, Keys
+from syssim.kernels.allocation import empty
 from syssim.kernels.compiler import kernel
 from syssim.kernels.constants import EARTH_RADIUS
 from syssim.kernels.elementary import exp, log, normal_quantile, sin_degrees
@@ -28,8 +29,8 @@ def geometry(
     periods in days and ω in degrees.
     """
     count = len(period)
-    impact, distance = np.empty(count), np.empty(count)
-    clear, transits = np.empty(count, np.bool_), np.empty(count, np.bool_)
+    impact, distance = empty(count), empty(count)
+    clear, transits = empty(count, np.bool_), empty(count, np.bool_)
     for i in range(count):
         distance[i] = (1.0 - eccentricity[i] ** 2) / (1.0 + eccentricity[i] * sin_degrees(periastron[i]))
     for i in range(count):
@@ -48,7 +49,7 @@ def with_noise(keys: Keys, salt: np.uint64, number: int, values: Floats, mes: Fl
 
     A MES under 1 counts as 1, so that a search that finds signals under the noise does not blow the errors up.
     """
-    noisy = np.empty(len(keys))
+    noisy = empty(len(keys))
     for i in range(len(keys)):
         error = normal_quantile(uniform(child_key(keys[i], number), salt)) / max(mes[i], 1.0)
         noisy[i] = values[i] * exp(size * error)

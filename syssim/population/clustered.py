@@ -245,8 +245,9 @@ class RayleighTilts(Stage):
             batch.keys("planet"),
             batch.stream("tilt"),
             batch.stream("node"),
-            batch.spread(cos_plane, "system", "planet"),
-            *self._scales(batch, "planet"),
+            batch.parents("planet", "system"),
+            cos_plane,
+            *self._scales(batch, "system"),
         )
         return Bounds(least_cosine=cosines)
 

@@ -8,9 +8,9 @@ from scipy import special
 
 from syssim.kernels.clusters import relative_periods
 from syssim.kernels.intrinsics import signed_uniforms
-from syssim.kernels.lanes import LANES, store
+from syssim.kernels.lanes import LANES, load, store
 from syssim.kernels.periods import place_clusters
-from syssim.kernels.spacing import Spacing
+from syssim.kernels.spacing import TRIES, Spacing
 from syssim.kernels.streams import mix
 
 SALT = np.uint64(7)
@@ -20,7 +20,11 @@ SALT = np.uint64(7)
 def random_numbers(key, vectors):
     values = np.empty((vectors, LANES), np.float32)
     for row in range(vectors):
-        store(values, row * LANES, signed_uniforms(np.int64(mix(key + SALT) >> np.uint64(32)) + row * LANES))
+        store(
+            values,
+            row * LANES,
+            signed_uniforms(load(TRIES, 0), np.int64(mix(key + SALT) >> np.uint64(32)) + row * LANES),
+        )
     return values.astype(np.float64)
 
 

@@ -63,9 +63,11 @@ class TransitDetector:
         cdpp_table, floor = self._fill_noise(matrix, stars, exponent, shortest.min(), notes)
         factor = _SIGNAL_FACTOR if settings.limb_darkened else 1.0
         best = (factor * brightest * matrix[:, detection.DEPTH_SCALE] / floor) ** 2
+        self._screened = table = np.empty((len(stars), screens.EDGE_SIGNAL + 1), np.float32)
+        table[:, screens.SIZE], table[:, screens.REACH] = EARTH_RADIUS / self.star_radius, self.reach
         # A counted planet may have all its transits seen, and one more at the edge of each interval.
-        matrix[:, detection.BEST_SIGNAL] = best * self.days * (1.0 if settings.counted else self.duty)
-        matrix[:, detection.EDGE_SIGNAL] = (
+        table[:, screens.BEST_SIGNAL] = best * self.days * (1.0 if settings.counted else self.duty)
+        table[:, screens.EDGE_SIGNAL] = (
             best * stretches * settings.counted * (settings.longest_duration / 4.5) ** (2 * exponent)
         )
         self.unobserved = int(np.count_nonzero(self.days == 0))
@@ -184,16 +186,14 @@ class TransitDetector:
         if cosine is None or (radius is None and self.settings.limb_darkened):
             impact, keep = np.zeros(batch.count(limits.level)), np.ones(batch.count(limits.level), bool)
         else:
-            reach = batch.spread(self.reach.take(stars), "system", limits.level)
-            impact, contact = screens.least_impacts(cosine, reach, period, eccentricity), 1.0
-            if self.settings.limb_darkened:
-                contact += radius * batch.spread(EARTH_RADIUS / self.star_radius.take(stars), "system", limits.level)
-            keep = ~(impact > contact)
+            star, limb = batch.spread(stars, "system", limits.level), radius if self.settings.limb_darkened else 0.0
+            impact, keep = screens.least_impacts(self._screened, star, cosine, period, limb, eccentricity)
         if radius is None or not batch.has_planets:
             keep = limits.systems_with_any(keep)
         else:
             keep = screens.hopeful_systems(
                 self.arrays,
+                self._screened,
                 batch.keys("planet"),
                 DETECTION_STREAM,
                 links.chosen_rows(keep),
