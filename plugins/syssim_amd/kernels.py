@@ -16,6 +16,8 @@ ROCKY_LIMIT = 1.472
 
 _BLOCK, _PAIRS = 64, 1024
 """How many pairs take Newton's steps together, and how many are held at a time."""
+_LEAST_MASS, _LEAST_ALPHA = 1e-18, 1e-9
+"""Floors on m/M★ and on α, so that massless planets and the widest pairs have finite limits."""
 _RESONANCE = 0.80199
 _LN10 = math.log(10)
 _EARTH_DENSITY = 5.4954
@@ -34,11 +36,10 @@ def collision_limits(alpha: Floats, gamma: Floats) -> Floats:
     for start in range(0, len(alpha), _BLOCK):
         first, size = np.uint64(start), np.uint64(min(_BLOCK, len(alpha) - start))
         for i in range(size):
-            a[i] = alpha[first + i]
+            a[i] = max(alpha[first + i], _LEAST_ALPHA)
             k[i] = gamma[first + i] / np.sqrt(a[i])
             e2[i] = max(k[i] * (1.0 - a[i]) / (a[i] + k[i]), 1.0 - 2.0 * a[i])  # For small e1, and for e1 = 1.
-        moving = 1
-        while moving:
+        for _ in range(100):
             moving = 0
             for i in range(size):
                 w = k[i] ** 2 * (1.0 - e2[i] ** 2) + e2[i] ** 2
@@ -48,6 +49,8 @@ def collision_limits(alpha: Floats, gamma: Floats) -> Floats:
                 moves = abs(step) > 1e-4 * e2[i] * (1.0 - e2[i])
                 e2[i] += step if moves else 0.0
                 moving += moves
+            if not moving:
+                break
         for i in range(size):
             root2 = np.sqrt(1.0 - e2[i] ** 2)
             per_root_w = 1.0 / np.sqrt((k[i] * root2) ** 2 + e2[i] ** 2)
@@ -145,7 +148,7 @@ def momentum_factors(systems: Indices, star_mass: Floats, mass: Floats, period: 
     for i in range(len(mass)):
         ratio[i] = star_mass[np.uint64(systems[i])]
     for i in range(len(mass)):
-        ratio[i], root_axis[i] = mass[i] * EARTH_MASS / ratio[i], exp(log(period[i]) * (1 / 3))
+        ratio[i], root_axis[i] = max(mass[i] * EARTH_MASS / ratio[i], _LEAST_MASS), exp(log(period[i]) * (1 / 3))
     return ratio, root_axis
 
 

@@ -37,6 +37,7 @@ class CriticalOrbits(Stage):
     """Shares a system's critical AMD among its planets by mass. A lone planet gets a Rayleigh eccentricity."""
 
     name = "orbits"
+    trusted = True
     reads = ("planet.period", "planet.mass", "star.mass")
     writes = ("planet.eccentricity", "planet.argument_of_periastron", "planet.tilt", "planet.node")
     parameters = (

@@ -25,7 +25,8 @@ _CATALOGS = 100
 _MOST_KEPT_DETECTIONS = 500_000
 """Calibration catalogues are kept for users' statistics only up to this size, about 60 MB with their halves."""
 _REMEMBERED_SETS, _REMEMBERED_SIGMAS = 32, 1024
-_PROBED_SYSTEMS = 2048
+_PROBED_SYSTEMS, _PROBED_VALUES = 2048, 1024
+"""A user's stage is recognised by this many of its systems, and a user's distribution by this many of its values."""
 
 
 def _draw(model: Model, survey: Survey, selection: Selection, seed: int) -> Observed:
@@ -119,7 +120,7 @@ def default_weights(
     """Return each term's σ, by name: the model's published one where that holds, and else a computed one.
 
     Computed σ come from 100 catalogues of `calibration_model`, with a fixed seed. The survey remembers
-    the latest few sets for built-in statistics. A user's statistic is evaluated afresh on those catalogues.
+    the latest few sets for built-in statistics. A user's statistic is checked for changes on those catalogues.
 
     Parameters
     ----------
@@ -149,7 +150,7 @@ def _calibration_key(model: Model, survey: Survey) -> Hashable:
     """Tell calibrations apart. A user's stage or rule can change in place, so such a one is known by what it draws."""
     source = model.calibration
     assert source is not None
-    if source.rules or not all(stage.trusted for stage in source.stages):
+    if not all(part.trusted for part in (*source.stages, *source.rules.values())):
         drawn = probe_systems(on_stars(calibration_model(model), survey), survey, _PROBED_SYSTEMS)
         return hashlib.sha256(drawn.tobytes()).digest()
     return source, *map(model.values.get, RANGE_PARAMETERS)
@@ -166,7 +167,8 @@ def _fresh_weights(
 ) -> dict[str, float]:
     """Return σ for statistics whose functions may have changed since the last call.
 
-    The survey keeps its latest calibration catalogues, and each σ under a hash of the values that gave it.
+    The survey keeps its latest calibration catalogues, and each σ under a hash of the statistic's values in them.
+    The first catalogues stand for all once they give `_PROBED_VALUES` of a distribution.
     """
     kept_key, catalogs = survey.memo.get("calibration", (None, None))
     if kept_key != key:
@@ -176,9 +178,13 @@ def _fresh_weights(
         survey.memo["calibration"] = key, catalogs
 
     def spread(term: Term) -> float:
-        kind, values = term.statistic.kind, [term(catalog) for catalog in catalogs]
+        kind, later, values = term.statistic.kind, map(term, catalogs), []
+        for value in later:
+            values.append(value)
+            if kind == "distribution" and sum(map(len, values)) >= _PROBED_VALUES:
+                break
         digest = hashlib.sha256(np.concatenate([[*map(len, values)], *values]).tobytes()).digest()
-        memo = survey.memo.setdefault("spreads", {})
-        return recall(memo, (kind, metric, digest), lambda: _spread(kind, values, metric), _REMEMBERED_SIGMAS)
+        memo, name = survey.memo.setdefault("spreads", {}), (key, kind, metric, digest)
+        return recall(memo, name, lambda: _spread(kind, [*values, *later], metric), _REMEMBERED_SIGMAS)
 
     return {term.name: spread(term) for term in terms}

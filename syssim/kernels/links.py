@@ -131,21 +131,21 @@ def order_within_parents(links: Indices, values: Floats, rows: Indices) -> Indic
         `rows`, reordered.
     """
     count = len(rows)
-    parent, value, rank = empty(count, np.int64), empty(count), empty(count, np.int64)
+    parent, value, rank = empty(count, np.int32), empty(count), empty(count, np.int32)
     for i in range(count):
         parent[i], value[i], rank[i] = links[np.uint64(rows[i])], values[np.uint64(rows[i])], i
-    swap = empty(192, np.int64)
+    swap = empty(512, np.int32)
     for start in range(0, count, len(swap)):
-        reach, related = 1, 1
+        reach, related = 1, np.int32(1)
         while related:
-            related = 0
+            related = np.int32(0)
             size = min(len(swap), count - start - reach)
             first, later = np.uint64(start), np.uint64(start + reach)
             for i in range(np.uint64(max(size, 0))):
                 same = parent[first + i] == parent[later + i]
                 swap[i] = same & (value[first + i] > value[later + i])
                 rank[first + i] += swap[i]
-                related += same
+                related = np.int32(related | same)
             for i in range(np.uint64(max(size, 0))):
                 rank[later + i] -= swap[i]
             reach += 1

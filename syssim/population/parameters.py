@@ -3,7 +3,7 @@
 import abc
 import dataclasses
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -73,11 +73,14 @@ class Rule(abc.ABC):
         The star columns that it reads, each with the range outside which it holds its end value.
     replaces
         Whether the parameter itself goes unused, and so leaves the model.
+    trusted
+        Whether it depends only on its parameters and attributes. Only syssim's own rules declare it.
     """
 
     parameters: tuple[Parameter, ...] = ()
     columns: Mapping[str, tuple[float, float]] = {}
     replaces: bool = False
+    trusted: ClassVar[bool] = False
 
     @abc.abstractmethod
     def evaluate(self, values: Mapping[str, Any], star: Callable[[str], Floats]) -> Floats:

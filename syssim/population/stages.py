@@ -60,7 +60,7 @@ class Stage(abc.ABC):
         of the earlier stages, and `observe` skips no system before it.
     trusted
         Whether what it writes needs no range check, and depends only on its parameters and attributes.
-        Only syssim's own stages declare it, and a subclass does not inherit it.
+        Only the stages that ship with syssim declare it, and a subclass does not inherit it.
     """
 
     name: str

@@ -22,6 +22,8 @@ _EVERYTHING = (-math.inf, math.inf)
 class Linear(Rule):
     """``name + name_slope × (column − anchor)``, with the column held in `hold` and the result in `clip`."""
 
+    trusted = True
+
     def __init__(self, base: Parameter, column: str, anchor: float, hold: Range, clip: Range) -> None:
         self.name, self.column, self.anchor, self.clip = base.name, column, anchor, clip
         self.columns = {column: hold}
@@ -38,6 +40,7 @@ class Stepped(Rule):
     """One parameter for stars whose column is under `edge`, and another for the rest."""
 
     replaces = True
+    trusted = True
 
     def __init__(self, base: Parameter, column: str, edge: float, suffixes: tuple[str, str]) -> None:
         self.column, self.edge = column, edge

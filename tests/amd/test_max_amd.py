@@ -10,6 +10,7 @@ from scipy import optimize, stats
 
 import syssim
 import syssim_amd
+from syssim.population import Stage
 from syssim_amd import kernels
 
 EARTH_MASS = 3.003489e-6
@@ -144,3 +145,26 @@ def test_a_stored_catalogue_keeps_its_model(tmp_path, small):
     drawn = syssim.simulate(syssim.model("max-amd", hill_criterion=1), survey=small, seed=1)
     syssim.save(drawn, tmp_path)
     assert_same(syssim.simulate(syssim.load(tmp_path).model, survey=small, seed=1), drawn)
+
+
+def test_the_collision_limit_of_extreme_pairs():
+    alpha, gamma = (
+        grid.ravel() for grid in np.meshgrid([1e-30, 1e-8, 0.3, 0.5, 0.7, 1], np.geomspace(1e-20, 1e20, 81))
+    )
+    limits = kernels.collision_limits(alpha, gamma)
+    outer_alone = 1 - np.sqrt(1 - (1 - alpha) ** 2)
+    assert ((limits >= 0) & (limits <= outer_alone + 1e-9)).all()
+    np.testing.assert_allclose(limits[gamma == gamma.max()], outer_alone[gamma == gamma.max()], atol=1e-4)
+
+
+def test_massless_planets_get_valid_orbits(small):
+    class Massless(Stage):
+        name, writes = "masses", ("planet.mass",)
+
+        def run(self, batch):
+            batch["planet.mass"] = 3.0 * (batch.uniform("planet", "mass") < 0.5)
+
+    catalog = syssim.simulate(syssim.model("max-amd").replace_stage("masses", Massless()), survey=small, seed=1)
+    assert catalog.planets.eccentricity.between(0, 1, inclusive="left").all()
+    assert catalog.planets.tilt.between(0, 90).all()
+    assert catalog.report["planets_inside_star"] < 0.01 * len(catalog)

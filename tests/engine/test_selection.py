@@ -12,7 +12,7 @@ import syssim
 from syssim.api.products import predictions
 from syssim.inference import DefaultRecipe
 from syssim.plots import plot_distributions
-from syssim.population import Model, Stage, Window
+from syssim.population import Batch, Model, Stage, Window
 from syssim.storage import read_manifest
 
 KEPLER = Window((3, 300), (0.5, 10))
@@ -31,6 +31,31 @@ def test_a_users_statistic_is_never_stale(small):
         found = syssim.distance(observed, small, statistics=[statistic])
         assert found.raw["share/all"] == abs(share(observed) - share(small.observed))
         assert found.sigmas == pytest.approx(syssim.weights("clustered-2019", survey=small, statistics=[statistic]))
+
+
+def test_a_users_distribution_is_recognised_by_a_few_catalogues(small):
+    longest, calls = [300.0], []
+
+    def periods(observed):
+        calls.append(len(observed))
+        return observed["period"][observed["period"] < longest[0]]
+
+    statistics = [syssim.Statistic("periods", periods, halves=False)]
+    observed = syssim.observe("clustered", survey=small, seed=1)
+    for longest[0] in (300.0, 20.0):
+        expected = syssim.weights("clustered-2019", survey=small, statistics=statistics)
+        for _ in range(2):
+            calls.clear()
+            assert syssim.distance(observed, small, statistics=statistics).sigmas == pytest.approx(expected)
+        assert len(calls) < 50
+
+
+def test_sigma_of_a_shipped_model_with_a_trend_is_recalled_without_a_draw(small, monkeypatch):
+    model = syssim.model("max-amd").derive(name="mine", calibration=None, weights={}, statistics=("period",))
+    observed = syssim.observe(model, survey=small, seed=1)
+    first = syssim.distance(observed, small)
+    monkeypatch.setattr(Batch, "__init__", None)
+    assert syssim.distance(observed, small).sigmas == first.sigmas
 
 
 def test_sigma_follows_a_stage_that_reads_a_global(small):
