@@ -20,8 +20,10 @@ import syssim_imputation as si
 from bench.imputation_peers import DRAWS
 from syssim.plots import COLORS, log_axis, new_figure, save_figure
 from syssim_imputation.build import archive_solutions
+from syssim_imputation.formulas import density
 from syssim_imputation.reader import open_table
 from syssim_imputation.solutions import merge_solutions
+from syssim_imputation.training_tables import DENSEST
 
 HEAVIEST = 4132
 """13 Jupiter masses."""
@@ -53,6 +55,7 @@ def split(until: str, end: str | None = None) -> tuple[si.Planets, pd.DataFrame]
     old = after["name"].isin(before.dropna(subset="mass")["name"])
     imaged = after["name"].isin(rows.query("discoverymethod == 'Imaging'")["pl_name"])
     new = ~old & ~imaged & (after["mass_date"] > until) & (after["mass"] < HEAVIEST)
+    new &= ~((after["radius"] < 4) & (density(after["mass"], after["radius"]) > DENSEST))
     return training, after[new].dropna(subset=["radius", "period"]).reset_index(drop=True)
 
 
@@ -148,7 +151,9 @@ def draw_figure(results: dict[str, pd.DataFrame], tested: pd.DataFrame, path: Pa
             mass = tested["mass"][members]
             axes.scatter(mass, mass * np.exp(results[name]["error"][members]), 14, color, marker=marker, label=label)
         axes.plot([0.3, 70], [0.3, 70], "k", linewidth=0.8)
-        axes.set(xscale="log", yscale="log", title=name[0].upper() + name[1:], xlabel="Measured mass (Earth masses)")
+        axes.set(
+            xscale="log", yscale="log", title=name.replace("default", "syssim"), xlabel="Measured mass (Earth masses)"
+        )
         log_axis(axes, "x")
         log_axis(axes, "y")
     figure.axes[0].set_ylabel("Predicted mass (Earth masses)")

@@ -16,11 +16,10 @@ from syssim_imputation.build import archive_solutions
 def check_amplitudes() -> None:
     """Compare K with the Archive's own, for the default solutions that give a mass or M sin i beside it."""
     rows = archive_solutions().query("default_flag == 1 and pl_bmasselim == 0 and pl_rvamp > 0")
-    given = {"mass_earth": "pl_bmasse", "period": "pl_orbper", "star_mass": "st_mass", "eccentricity": "pl_orbeccen"}
-    table = {ours: rows[theirs].to_numpy() for ours, theirs in given.items()}
     with warnings.catch_warnings(action="ignore"):
-        found = si.impute(table, method="chen-kipping").table["rv_amplitude_estimate"]
-    ratio = (found / rows["pl_rvamp"].to_numpy()).dropna()
+        found = si.impute(rows, method="chen-kipping", properties="mass").table
+    found = found.query("mass_source != 'imputed'")
+    ratio = (found["rv_amplitude_estimate"] / found["pl_rvamp"]).dropna()
     close = ratio.between(0.95, 1.05).mean()
     print(f"\namplitudes: {len(ratio):,} solutions, median ratio {ratio.median():.3f}, {close:.0%} within 5%")
     if abs(ratio.median() - 1) > 0.01 or close < 0.9:

@@ -41,7 +41,7 @@ def density(mass: NDArray, radius: NDArray) -> NDArray:
 
 
 def rv_amplitude(mass: NDArray, period: NDArray, star_mass: NDArray, eccentricity: NDArray) -> NDArray:
-    """Return the star's semi-amplitude K in m/s, for an edge-on orbit (Lovis & Fischer 2010)."""
+    """Return the star's semi-amplitude K in m/s, for a `mass` that is M sin i (Lovis & Fischer 2010)."""
     total = star_mass + mass * EARTH_MASS
     return 0.08946 * mass / np.cbrt(period / YEAR * total**2) / np.sqrt(1 - eccentricity**2)
 

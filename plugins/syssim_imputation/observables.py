@@ -116,7 +116,9 @@ class Observables:
         if not self._has(*(needs := ("period", "star_mass"))):
             return
         known, minimum = self._known, self._planets.minimum_mass
-        projected = np.where(np.isnan(minimum)[:, None], mass, _log_normal(minimum, self._minimum_spread))
+        sine = np.abs(np.sin(np.radians(np.nan_to_num(known["inclination"], nan=90))))
+        tilted = mass + np.log(np.maximum(sine, 1e-9))[:, None]
+        projected = np.where(np.isnan(minimum)[:, None], tilted, _log_normal(minimum, self._minimum_spread))
         orbit = (known[name][:, None] for name in ("period", "star_mass", "eccentricity"))
         summary = np.log(formulas.rv_amplitude(np.exp(projected), *orbit))
         self._add("rv_amplitude", _blurred(summary, 2 / 3 * self._planets.error("star_mass") / known["star_mass"]))

@@ -44,7 +44,7 @@ def plot_distribution(
     for (label, value), color, style in zip(marks.items(), ("k", COLORS[1], COLORS[2]), ("-", "--", ":"), strict=True):
         if np.isfinite(value):
             top.axvline(value, color=color, linestyle=style, label=f"{label}: {value:.4g}")
-    if np.isfinite(marks["Minimum mass"]):  # The density diverges there.
+    if np.isfinite(marks["Minimum mass"]) and densities.edges[0] == 0:  # Without an error, the density diverges there.
         top.set_ylim(0, 1.5 * heights[densities.edges[:-1] > 0.01].max())
     if len(donors):
         _draw_donors(bottom, donors)

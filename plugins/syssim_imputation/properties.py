@@ -61,6 +61,7 @@ CONTEXT = (
     Property("teff", "K", 100, 300_000),
     Property("star_radius", "solar radii", 1e-5, 3000),
     Property("semi_major_axis", "au", 1e-4, 1e6),
+    Property("inclination", "degrees", -180, 180, logarithmic=False),
     Property("j_magnitude", "mag", -30, 40, logarithmic=False),
     Property("k_magnitude", "mag", -30, 40, logarithmic=False),
     Property("listed_tsm", "", 1e-30, 1e30),

@@ -81,7 +81,7 @@ class Reading:
     false_positives
         The rows that the table marks as such.
     context
-        The star's temperature, radius and magnitudes, and the listed semi-major axis, by their names in `CONTEXT`.
+        The star's temperature, radius and magnitudes, and the other values of `CONTEXT`, by name.
     from_catalogue
         Whether any listed temperatures are a catalogue's, and not the user's own.
     """

@@ -42,9 +42,9 @@ def merge_solutions(listing: Listing, units: str | None = None) -> pd.DataFrame:
     merged["temperature"] = best_temperature(merged, reading.from_catalogue)
     if archive and not listing.fields("planet_count"):
         merged["planet_count"] = merged.groupby("host")["name"].transform("size").astype(float)
-    return merged.drop(columns=["upper_limit", "imaged", "listed_tsm", "listed_esm", "predicted_mass"]).reset_index(
-        drop=True
-    )
+    return merged.drop(
+        columns=["upper_limit", "imaged", "inclination", "listed_tsm", "listed_esm", "predicted_mass"]
+    ).reset_index(drop=True)
 
 
 def _ordered_solutions(reading: Reading) -> pd.DataFrame:

@@ -28,7 +28,7 @@ SHIPPED, METRICS = "nasa_2026", "metrics"
 _SOURCE = "NASA Exoplanet Archive"
 MAX_TRAINING_PLANETS = 20_000
 _PAPER_SHA256 = "57bfe49fd3d0cecd18fb5b7ab05e31b46e70155e8949f0cc12b97a7800879b28"
-_DENSEST = 25
+DENSEST = 25
 """In g/cm³. The archive lists masses, mostly from transit timing, that make small planets denser than iron."""
 _SOLAR_SYSTEM = (
     # Radius and mass (Earth), period (days), semi-major axis (au), eccentricity.
@@ -156,7 +156,7 @@ def without_doubtful_masses(planets: Planets, *, archive: bool) -> Planets:
     """
     radius, mass = planets.values[:, RADIUS], planets.values[:, MASS]
     imprecise = planets.error("mass") > np.exp(formulas.typical_log_mass(np.log(radius)))
-    too_dense = archive & (formulas.density(mass, radius) > _DENSEST)
+    too_dense = archive & (formulas.density(mass, radius) > DENSEST)
     return planets.hide([MASS], (radius < SMALL_RADIUS) & (imprecise | too_dense))
 
 

@@ -163,7 +163,10 @@ class Headings:
 
     def _as_error_of(self, field: Field, label: Any) -> Field:
         """Return an error bar's column. It is in its value's unit, unless a user's table gives it another."""
-        return Field(field.quantity, label, field.unit if field.layout else self._unit(label) or field.unit)
+        inherits = field.layout or _words(label).endswith(
+            ("err_min", "error_min")
+        )  # That is the lower bar, not minutes.
+        return Field(field.quantity, label, field.unit if inherits else self._unit(label) or field.unit)
 
     def _error_bar(self, name: str, prefix: str) -> Any:
         """Return the column of a name, in any spelling, or None. One that starts exactly with `prefix` wins."""

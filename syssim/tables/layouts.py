@@ -98,7 +98,16 @@ class Layout:
     copies_minimum_masses: bool = False
 
 
-PLAIN_ERRORS = (("{}_err",), ("{}_error",), ("{}_err1", "{}_err2"), ("{}err1", "{}err2"), ("E_{}", "e_{}"), ("e_{}",))
+PLAIN_ERRORS = (
+    ("{}_error_max", "{}_error_min"),
+    ("{}_err_max", "{}_err_min"),
+    ("{}_err",),
+    ("{}_error",),
+    ("{}_err1", "{}_err2"),
+    ("{}err1", "{}err2"),
+    ("E_{}", "e_{}"),
+    ("e_{}",),
+)
 """The names of error bars in any table. The last two are VizieR's and the journals'."""
 LIMIT_FLAGS = ("{}lim", "l_{}", "{} Upper Limit Flag")
 """The names of a column that marks limits, with anything but 0: the Archive's, VizieR's and PlanetS's."""

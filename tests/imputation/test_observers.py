@@ -108,6 +108,7 @@ def test_errors_widen_only_their_own_rows(few, method):
         {"koi_prad": 2, "koi_prad_err1": 0.5, "koi_prad_err2": -0.3},
         {"TFOPWG Disposition": "PC", "Planet Radius (R_Earth)": 2, "Planet Radius (R_Earth) err": 0.4},
         {"radius": 2 / 11.21, "radius_error_min": 0.3 / 11.21, "radius_error_max": 0.5 / 11.21},
+        {"radius_earth": 2, "radius_earth_error_min": 0.3, "radius_earth_error_max": 0.5},
         {"Rp (R_Earth)": 2, "E_Rp": 0.5, "e_Rp": 0.3},
     ],
 )
@@ -151,6 +152,8 @@ def test_the_earth_seen_from_afar():
     assert earth["transit_probability"] == pytest.approx(0.00469, rel=0.01)
     assert earth["rv_amplitude_estimate"] == pytest.approx(0.0895, rel=1e-3)
     assert one(minimum_mass=1, radius=1, **sun)["transit_depth_estimate"] == pytest.approx(84.06, rel=1e-3)
+    tilted = si.impute({"mass_earth": 2, "inclination": 150, "period": 365.25, "star_mass": 1}, method="chen-kipping")
+    assert tilted.table["rv_amplitude_estimate"][0] == pytest.approx(earth["rv_amplitude_estimate"])
     eccentric = one(minimum_mass=1, eccentricity=0.6, **sun)
     assert eccentric["transit_probability"] == pytest.approx(earth["transit_probability"] / 0.64)
     assert eccentric["rv_amplitude_estimate"] == pytest.approx(earth["rv_amplitude_estimate"] / 0.8)

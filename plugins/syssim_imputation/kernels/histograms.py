@@ -72,14 +72,14 @@ def mix_shifted(cells: NDArray, sources: NDArray, weights: NDArray, shifts: NDAr
 
 
 @kernel
-def remap(cells: NDArray, curve: NDArray) -> None:
-    """Replace each row's distribution function F by curve(F). The curve's points are even in √F near 0 and 1.
+def remap(cells: NDArray, curves: NDArray) -> None:
+    """Replace each row's distribution function F by its own curve(F), whose points are even in √F near 0 and 1.
 
     Point k of n is at F = 2t² for t = k / (n − 1) under a half, and at 1 − 2(1 − t)² above.
     """
-    last = len(curve) - 1
+    last = curves.shape[1] - 1
     for row in range(len(cells)):
-        total = np.float64(0.0)
+        curve, total = curves[row], np.float64(0.0)
         for cell in range(cells.shape[1]):
             total += cells[row, cell]
         below = previous = np.float64(0.0)

@@ -78,6 +78,14 @@ def _trend(working: NDArray, pattern: _Pattern) -> NDArray:
     return typical_log_mass(working[:, RADIUS]) if pattern.column == MASS else typical_log_radius(working[:, MASS])
 
 
+def _of_m_dwarf(working: NDArray, pattern: _Pattern) -> NDArray:
+    """Return how far each planet counts, from 0 to 1, as a small one of an M dwarf. Their masses scatter less."""
+    if not (pattern.anchored and pattern.column == MASS and pattern.inputs[STAR_MASS]):
+        return np.zeros(len(working))
+    cool = np.interp(working[:, STAR_MASS], np.log([0.55, 0.7]), [1, 0])
+    return np.nan_to_num(cool) * np.interp(working[:, RADIUS], np.log([3, 5]), [1, 0])
+
+
 def _log_prior(prior: Densities, points: NDArray) -> NDArray:
     return np.log(prior.density(points) + _FLAT_DENSITY)
 
@@ -112,7 +120,13 @@ class _Model:
             return self.weights(working[part], None if siblings is None else siblings[part], part, excluded)[0]
 
         blocks = map(left_out, chunks(examples, self.chunk))
-        self.smoother = Smoother(PROPERTIES[pattern.column], self.values, blocks, self.values[examples])
+        self.smoother = Smoother(
+            PROPERTIES[pattern.column],
+            self.values,
+            blocks,
+            self.values[examples],
+            _of_m_dwarf(working[examples], pattern),
+        )
 
     def weights(
         self, working: NDArray, siblings: NDArray | None, own: NDArray, excluded: tuple[NDArray, ...]
@@ -133,7 +147,7 @@ class _Model:
         siblings = query.siblings[rows] if self.pattern.siblings else None
         with _LIBRARIES.limit(limits=1):
             weights, distances = self.weights(working, siblings, own, (np.flatnonzero(own >= 0), own[own >= 0]))
-            densities = self.smoother(weights, _trend(working, self.pattern))
+            densities = self.smoother(weights, _trend(working, self.pattern), _of_m_dwarf(working, self.pattern))
         values = self.values
         if copies > 1:
             weights, distances = (x.reshape(-1, copies, x.shape[1]).mean(axis=1) for x in (weights, distances))

@@ -13,6 +13,9 @@ _WIDTHS = (0.08, 0.12, 0.18, 0.27, 0.4, 0.6)
 _SMOOTHING = 0.3
 _PRIOR_PLANETS = 20
 """The recalibration is pulled towards none, as if by this many perfectly calibrated planets."""
+_STEPS = np.linspace(0, 1, 257)
+_PREDICTED = np.where(_STEPS < 0.5, 2 * _STEPS**2, 1 - 2 * (1 - _STEPS) ** 2)
+"""The predicted shares at which `remap` expects a curve."""
 
 
 class Smoother:
@@ -29,9 +32,13 @@ class Smoother:
         Examples × donors, in blocks of rows.
     truths
         The examples' own values.
+    apart
+        How far each example belongs, from 0 to 1, to a class that is then recalibrated again on its own.
     """
 
-    def __init__(self, entry: Property, values: NDArray, weights: Iterable[NDArray], truths: NDArray) -> None:
+    def __init__(
+        self, entry: Property, values: NDArray, weights: Iterable[NDArray], truths: NDArray, apart: NDArray
+    ) -> None:
         widths = np.multiply(_WIDTHS, min(float(values.std()), 1.0) or 0.01)
         self._edges = even_edges(entry, values, 5 * widths[-1])
         step = self._edges[1] - self._edges[0]
@@ -50,25 +57,25 @@ class Smoother:
         self._blur[self._blur < 1e-12] = 0
         origin = np.zeros(len(truths))
         percentiles = Densities(origin, self._edges, binned @ self._blur, origin).cdf(truths[:, None])[:, 0]
-        self._curve = _calibration_curve(percentiles)
+        self._curve = _calibration_curve(percentiles, np.ones(len(truths)), _PREDICTED)
+        self._class_curve = _calibration_curve(percentiles, apart, self._curve) if apart.sum() > 1 else self._curve
 
-    def __call__(self, weights: NDArray, origin: NDArray) -> Densities:
-        """Return the distributions for planets × donors, each moved by its `origin`."""
+    def __call__(self, weights: NDArray, origin: NDArray, apart: NDArray) -> Densities:
+        """Return the distributions for planets × donors, each moved by its `origin`. `apart` is as for the examples."""
         cells = bin_weights(weights, self._places, len(self._blur)) @ self._blur
-        remap(cells, self._curve)
+        remap(cells, self._curve + apart[:, None] * (self._class_curve - self._curve))
         return Densities(origin, self._edges, cells, origin + cells @ (self._edges[1:] + self._edges[:-1]) / 2)
 
 
-def _calibration_curve(percentiles: NDArray) -> NDArray:
-    """Return the true share below each predicted one, at the points that `remap` expects."""
-    scores = normal_quantiles(percentiles.clip(1e-4, 1 - 1e-4))
-    spread = max(float(scores.std()), 0.1)
+def _calibration_curve(percentiles: NDArray, weights: NDArray, fallback: NDArray) -> NDArray:
+    """Return the true share below each of `_PREDICTED`. With few examples it stays near the `fallback`."""
+    scores, weights = normal_quantiles(percentiles[weights > 0].clip(1e-4, 1 - 1e-4)), weights[weights > 0]
+    mean = np.average(scores, weights=weights)
+    spread = max(float(np.sqrt(np.average((scores - mean) ** 2, weights=weights))), 0.1)
     # Draw the scores in by as much as the smoothing spreads them out.
-    scores = scores.mean() + (scores - scores.mean()) * np.sqrt(1 - _SMOOTHING**2)
-    steps = np.linspace(0, 1, 257)
-    predicted = np.where(steps < 0.5, 2 * steps**2, 1 - 2 * (1 - steps) ** 2)
+    scores = mean + (scores - mean) * np.sqrt(1 - _SMOOTHING**2)
     # The share below each point is that of a Gaussian on every score.
-    edges = np.array([-40, *normal_quantiles(predicted[1:-1]), 40])
-    shares = mix_gaussians(np.ones((1, len(scores))), scores[None], _SMOOTHING * spread, edges)[0]
+    edges = np.array([-40, *normal_quantiles(_PREDICTED[1:-1]), 40])
+    shares = mix_gaussians(weights[None], scores[None], _SMOOTHING * spread, edges)[0]
     below = np.append(0, np.cumsum(shares / shares.sum(dtype=float), dtype=float))
-    return (len(scores) * below + _PRIOR_PLANETS * predicted) / (len(scores) + _PRIOR_PLANETS)
+    return (weights.sum() * below + _PRIOR_PLANETS * fallback) / (weights.sum() + _PRIOR_PLANETS)
