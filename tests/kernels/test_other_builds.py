@@ -1,4 +1,4 @@
-"""The kernels give the same results as Python, with bounds checks, and compiled for AVX2."""
+"""The kernels give the same results as Python, which checks the bounds of every index and vector, and for AVX2."""
 
 import os
 import pickle
@@ -50,8 +50,6 @@ def compiled():
     ("settings", "proof"),
     [
         pytest.param({"NUMBA_DISABLE_JIT": "1"}, READS_PAST_THE_END, id="as Python"),
-        # Optimising would only lengthen the compilation. Explicit vectors are checked when they run as Python.
-        pytest.param({"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0"}, READS_PAST_THE_END, id="with bounds checks"),
         pytest.param(
             {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""},
             USES_AVX2,
