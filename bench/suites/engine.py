@@ -1,4 +1,4 @@
-"""Drawing, observing and comparing catalogues."""
+"""Drawing, observing and comparing catalogues. Run as a module, it prints only the ratios and the stages' shares."""
 
 import dataclasses
 import functools
@@ -30,6 +30,9 @@ CORNERS = {
     "inclination_scale_low": (0, 90),
     "period_scatter": (0, 0.3),
 }
+CROWDED = {"host_fraction": 1, "host_fraction_slope": 0, **{name: ends[1] for name, ends in CORNERS.items()}}
+CROWDED["eccentricity_scale"] = 0
+"""About the slowest corner. `ratios` searches them all."""
 
 
 @functools.cache
@@ -76,6 +79,14 @@ def comparing(metric: str, stars: int) -> Job:
     return lambda _: syssim.distance(dataclasses.replace(found), syssim.kepler(), metric=metric, weights=weights)
 
 
+def comparing_own(kind: str) -> Job:
+    """Return a distance in a user's statistic, whose σ is checked on every call."""
+    measure = np.median if kind == "number" else np.asarray
+    statistics = [syssim.Statistic("own", lambda observed: measure(observed["radius"]), kind)]
+    found = syssim.observe("color-fraction", seed=1)
+    return lambda _: syssim.distance(found, syssim.kepler(), statistics=statistics)
+
+
 def plotting(stars: int) -> Job:
     found, real = syssim.observe("color-fraction", seed=1, survey=resampled(stars)), syssim.kepler().observed
     return lambda number: save_figure(plot_distributions(found, real), scratch(f"{number}.png"))
@@ -96,7 +107,8 @@ def completeness(radii: int, periods: int) -> Job:
 
 
 CASES = [
-    Case("evaluation, one thread", evaluation, 0.31, ORIGINAL, repeats=100),
+    Case("evaluation, one thread", evaluation, ORIGINAL / 1000, ORIGINAL, repeats=100),
+    Case("evaluation in a crowded corner, one thread", lambda: evaluation(**CROWDED), None, ORIGINAL),
     Case("evaluation of 1,000 stars", lambda: evaluation(stars=1000), repeats=100),
     Case("evaluation of 889,120 stars, one thread", lambda: evaluation(stars=889_120), 3.1, 10 * ORIGINAL),
     Case(
@@ -129,6 +141,10 @@ CASES = [
         for metric in ("ks", "ad")
         for stars in (10_000, 889_120)
     ),
+    *(
+        Case(f"distance in a user's {kind}", functools.partial(comparing_own, kind), repeats=30)
+        for kind in ("distribution", "number")
+    ),
     Case("plot_distributions, 10,000 stars", lambda: plotting(10_000), repeats=3),
     Case("plot_distributions, 889,120 stars", lambda: plotting(889_120), repeats=3),
     Case("completeness on 4 × 4 cells", lambda: completeness(4, 4)),
@@ -145,7 +161,7 @@ CASES = [
     Case("syssim simulate color-fraction --stars CSV, 1,000 stars", lambda: own_stars(1000), repeats=3),
     Case("syssim simulate color-fraction --stars CSV, 889,120 stars", lambda: own_stars(889_120), repeats=1),
     command_case("simulate color-fraction --out {out}", 40),
-    command_case("simulate color-fraction --out {out}", 400, cold=True),
+    command_case("simulate color-fraction --out {out}", 90, cold=True),
 ]
 
 
@@ -156,7 +172,7 @@ def ratios():
         ours, theirs = seconds(base, job, repeats=repeats)
         return theirs / ours
 
-    yield "Two threads on one evaluation: speed-up", 1 / against(evaluation(threads=2), 100), "≥ 1.6"
+    yield "Two threads on one evaluation: speed-up", 1 / against(evaluation(threads=2), 100), "≥ 1.7"
     with ThreadPoolExecutor(2) as pool:
         streams = (lambda seed, run=run: list(run(base, range(40 * seed, 40 * seed + 40))) for run in (map, pool.map))
         yield "Two threads on a stream: speed-up", float(np.divide(*seconds(*streams, repeats=7))), "≥ 1.9"
@@ -212,3 +228,7 @@ def stage_profile() -> list[tuple[str, float]]:
 def report() -> None:
     print_rows(["ratio", "measured", "target"], ratios())
     print_rows(["stage", "% of an evaluation"], stage_profile())
+
+
+if __name__ == "__main__":
+    report()
