@@ -150,7 +150,7 @@ def _calibration_key(model: Model, survey: Survey) -> Hashable:
     """Tell calibrations apart. A user's stage or rule can change in place, so such a one is known by what it draws."""
     source = model.calibration
     assert source is not None
-    if not all(part.trusted for part in (*source.stages, *source.rules.values())):
+    if not (all(stage.trusted for stage in source.stages) and all(rule.trusted for rule in source.rules.values())):
         drawn = probe_systems(on_stars(calibration_model(model), survey), survey, _PROBED_SYSTEMS)
         return hashlib.sha256(drawn.tobytes()).digest()
     return source, *map(model.values.get, RANGE_PARAMETERS)
@@ -178,7 +178,7 @@ def _fresh_weights(
         survey.memo["calibration"] = key, catalogs
 
     def spread(term: Term) -> float:
-        kind, later, values = term.statistic.kind, map(term, catalogs), []
+        kind, later, values = term.statistic.kind, (term(catalog) for catalog in catalogs), []
         for value in later:
             values.append(value)
             if kind == "distribution" and sum(map(len, values)) >= _PROBED_VALUES:

@@ -88,7 +88,7 @@ def _order_by_size(starts: Indices) -> tuple[Indices, Indices]:
 
 
 @device
-def _pair_up(pairs: Singles, mass: Singles, eccentricity: Singles, factor: Singles, size: int) -> int:
+def _pair_up(pairs: Singles, mass: Singles, eccentricity: Singles, factor: Singles, size: int) -> np.int64:
     """Fill the table with a block's pairs: (1, 0), (2, 0), (2, 1) and so on, each for all its clusters."""
     pair = np.int64(0)
     for a in range(size):

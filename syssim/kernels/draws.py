@@ -218,12 +218,8 @@ def read_quantile_table(
             cell[i] = np.floor(row) * columns + np.floor(column)
         for i in range(size):  # Nothing else is done here, so that many reads from memory can be under way.
             low, high = np.uint64(cell[i]), np.uint64(cell[i] + columns)
-            corners[0, i], corners[1, i], corners[2, i], corners[3, i] = (
-                flat[low],
-                next_to[low],
-                flat[high],
-                next_to[high],
-            )
+            corners[0, i], corners[1, i] = flat[low], next_to[low]
+            corners[2, i], corners[3, i] = flat[high], next_to[high]
         for i in range(size):
             lower = corners[0, i] + across[i] * (corners[1, i] - corners[0, i])
             upper = corners[2, i] + across[i] * (corners[3, i] - corners[2, i])

@@ -1,7 +1,8 @@
 """The period scale of each cluster, beside its system's earlier ones (He, Ford & Ragozzine 2021, section 2).
 
-The method is rejection sampling, in x = ln P. In each pass every system places its next cluster, so that
-many independent clusters go through each step together, each with `LANES` tries at a time.
+The method is rejection sampling, in x = ln P. A system's first cluster has nothing to avoid, and takes its first try.
+Then in each pass every system places its next cluster, so that many independent clusters go through each step together,
+each with `LANES` tries at a time.
 """
 
 from typing import Any
@@ -36,6 +37,7 @@ from syssim.kernels.streams import mix
 _BLOCK, _PAIRS = 128, 1536
 """The most clusters, and about the most pairs, that go through the steps together."""
 _STRIDE = (_BLOCK + 1) * LANES
+"""Room for a round of tries of a whole block."""
 _NEXT = np.uint64(1)
 _CELLS = ((TRIES + 0.5) / LANES).astype(np.float32)
 """The middles of equal cells from 0 to 1."""

@@ -251,8 +251,8 @@ class Batch:
 
     def first_systems(self, count: int) -> Batch:
         """Return a batch of at most the first `count` systems, to read. It shares its arrays with this one."""
-        ends = {level: self._links[level, "system"].searchsorted(count) for level in self._keys if level != "system"}
-        ends["system"], part = count, copy.copy(self)
+        below = {level: self._links[level, "system"].searchsorted(count) for level in self._keys if level != "system"}
+        ends, part = {"system": count, **below}, copy.copy(self)
         part._columns = {name: values[: ends[name.partition(".")[0]]] for name, values in self._columns.items()}
         part._keys = {level: keys[: ends[level]] for level, keys in self._keys.items()}
         part._links = {levels: rows[: ends[levels[0]]] for levels, rows in self._links.items()}

@@ -72,7 +72,7 @@ def drop_undetectable(model: Model, survey: Survey, batch: Batch, screen: Stage)
 
 
 def _too_many(keep: Flags) -> bool:
-    return np.count_nonzero(keep) > _MOST_KEPT * len(keep)
+    return int(np.count_nonzero(keep)) > _MOST_KEPT * len(keep)
 
 
 def run_stages(model: Model, survey: Survey, seed: int, systems: Indices, stars: Indices, screens: set[Stage]) -> Batch:
