@@ -11,6 +11,7 @@ from syssim.arrays import Arrays, Flags, Floats, Indices
 from syssim.compare import Statistic
 from syssim.errors import InputError, check_number
 from syssim.parallel import map_threads
+from syssim.population import Window
 from syssim.research import edge_on_amplitude
 from syssim.survey import Detection, Limits, Observed, Sky, Stars
 from syssim.tables import MINIMUM, Column, Listing
@@ -70,20 +71,56 @@ def rv_detection_chance(
 
 
 class Campaign(NamedTuple):
-    """Each star's mass (solar), number of visits, baseline (days) and scatter per visit (m/s)."""
+    """Each star's mass (solar), number of visits, baseline (days) and scatter per visit (m/s).
+
+    `noise` is the detection's setting. This is the survey's `Sensitivity`, in minimum mass: counts cannot
+    tell a planet's inclination.
+    """
 
     star_mass: Floats
     visits: Floats
     baseline: Floats
     sigma: Floats
+    noise: bool
 
     def of(self, star: Indices) -> "Campaign":
         """Return the values of the stars in some rows, `star`."""
-        return Campaign(*(values.take(star) for values in self))
+        return Campaign._make([*(values.take(star) for values in self[:4]), self.noise])
 
     def chance(self, amplitude: Floats, period: Floats | float, eccentricity: Floats | float) -> Floats:
         """Return the chance for one planet of each star, given its `amplitude` (m/s), `period` and `eccentricity`."""
         return rv_detection_chance(amplitude, period, eccentricity, self.visits, self.baseline, self.sigma)
+
+    @property
+    def size_name(self) -> str:
+        """The size by which planets are counted."""
+        return "minimum_mass"
+
+    def sizes(self, detections: Mapping[str, Any]) -> Floats:
+        """Return M sin i of some `detections`, in Earth masses."""
+        return detections["minimum_mass"]
+
+    def strengths(self) -> Floats:
+        """Return a number for each star to which the signal of a given planet is proportional."""
+        return np.sqrt(self.visits) / self.sigma / self.star_mass ** (2 / 3)
+
+    def chances(self, star: Indices, period: Floats, sizes: Floats, cuts: Window) -> tuple[Floats, Flags, Floats]:
+        """Return the chance to be found, whether it passes the `cuts`, and the error of ln M sin i.
+
+        That is for each `star` and `period` (days), and each M sin i among the `sizes` (Earth masses).
+        """
+        hosts = self.of(star)
+        amplitude = edge_on_amplitude(sizes, period, 0.0, hosts.star_mass)
+        listed = [
+            cuts.contains({"period": period, "rv_amplitude": row, "minimum_mass": mass})
+            for row, mass in zip(amplitude, sizes, strict=True)
+        ]
+        errors = self.noise / np.maximum(hosts.signal_to_noise(amplitude), 1)
+        return hosts.chance(amplitude, period, 0.0), np.array(listed), errors
+
+    def signal_to_noise(self, amplitude: Floats) -> Floats:
+        """Return each star's `amplitude` (m/s) over its error, which for a sinusoid is σ √(2/N)."""
+        return amplitude / self.sigma * np.sqrt(self.visits / 2)
 
 
 def _amplitudes(observed: Observed) -> Floats:
@@ -156,7 +193,7 @@ class RadialVelocity(Detection):
         visits, baseline, error, jitter = map(values, _COLUMNS)
         if few := np.count_nonzero((visits > 0) & (visits < LEAST_VISITS)):
             notes.append(f"{few:,} stars have fewer than {LEAST_VISITS} visits, which is too few to find any planet.")
-        return Campaign(stars.column("mass"), visits, baseline, np.hypot(error, jitter))
+        return Campaign(stars.column("mass"), visits, baseline, np.hypot(error, jitter), self.noise)
 
     def unobserved(self, prepared: Campaign) -> int:
         return int(np.count_nonzero(prepared.visits == 0))
@@ -166,8 +203,8 @@ class RadialVelocity(Detection):
         sine = np.sqrt(np.maximum(1 - sky["cos_inclination"] ** 2, 0))
         amplitude = sine * edge_on_amplitude(sky["mass"], period, eccentricity, hosts.star_mass)
         rows = np.flatnonzero(sky.uniform("rv/detection") < hosts.chance(amplitude, period, eccentricity))
-        # A sinusoid's amplitude has the error σ √(2/N). It is drawn in the logarithm, which keeps K positive.
-        snr = amplitude[rows] / hosts.sigma[rows] * np.sqrt(hosts.visits[rows] / 2)
+        # The error is drawn in the logarithm, which keeps K positive.
+        snr = hosts.of(rows).signal_to_noise(amplitude[rows])
         factor = np.exp(sky.normal("rv/amplitude")[rows] / np.maximum(snr, 1)) if self.noise else 1.0
         return rows, {
             "period": period[rows],
@@ -196,7 +233,7 @@ class RadialVelocity(Detection):
         """
         if max_impact is not None:
             raise InputError(f"max_impact is {max_impact:g}, but radial velocities need no transit; leave it out.")
-        ranked = np.argsort(np.sqrt(prepared.visits) / prepared.sigma / prepared.star_mass ** (2 / 3), kind="stable")
+        ranked = np.argsort(prepared.strengths(), kind="stable")
         nodes = np.arange(len(ranked) * (_NODES // len(ranked)) or _NODES) + 0.5
         hosts = prepared.of(ranked[(nodes * len(ranked) / len(nodes)).astype(int)])
         sine = np.sqrt(1 - (nodes * _GOLDEN_STEP % 1) ** 2)
@@ -226,7 +263,7 @@ class RadialVelocity(Detection):
 
     def describe(self, prepared: Campaign) -> str:
         visits, baseline, sigma = (
-            f"{values.min():,.4g}" + f" to {values.max():,.4g}" * int(np.ptp(values) > 0) for values in prepared[1:]
+            f"{values.min():,.4g}" + f" to {values.max():,.4g}" * int(np.ptp(values) > 0) for values in prepared[1:4]
         )
         return (
             f"Radial velocities: {visits} visits over {baseline} days, with {sigma} m/s of error and jitter; the "

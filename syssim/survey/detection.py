@@ -78,7 +78,10 @@ class Detection(abc.ABC):
         return self
 
     def prepare(self, stars: Stars, notes: list[str]) -> Any:
-        """Return whatever is worked out once for a survey's `stars`; by default those. Add any caveat to `notes`."""
+        """Return whatever is worked out once for a survey's `stars`; by default those. Add any caveat to `notes`.
+
+        If it is a `syssim.survey.sensitivity.Sensitivity`, occurrence rates use that in place of `completeness`.
+        """
         return stars
 
     def unobserved(self, prepared: Any) -> int:

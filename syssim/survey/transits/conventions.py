@@ -7,11 +7,8 @@ from syssim.errors import InputError
 from syssim.kernels import detection
 from syssim.kernels.constants import EARTH_RADIUS
 from syssim.kernels.detection import FULL_DEPTH
-from syssim.survey.transits.detector import TransitDetector
+from syssim.survey.transits.detector import USUAL_IMPACT, TransitDetector
 from syssim.tables import Listing
-
-_USUAL_IMPACT = 0.5
-"""Stands in for an impact parameter that a table does not give."""
 
 
 def read_transits(planets: Listing, star: Indices, detector: TransitDetector) -> Arrays:
@@ -27,7 +24,7 @@ def read_transits(planets: Listing, star: Indices, detector: TransitDetector) ->
         "period": period,
         "depth": depth,
         "duration": _durations(planets, period, ratio, impact),
-        "radius": detector.star_radius[star] / EARTH_RADIUS * np.sqrt(depth / FULL_DEPTH),
+        "radius": detector.measured_radii(star, depth),
         **({"impact": impact} if planets.fields("impact") else {}),
     }
 
@@ -39,7 +36,7 @@ def _possible(planets: Listing, quantity: str, low: float, high: float) -> tuple
 
 def _model_depths(detector: TransitDetector, star: Indices, ratio: Floats, impact: Floats) -> Floats:
     """Return the depths, in ppm, that the survey would simulate for planets of these radius ratios."""
-    impact = np.where(impact < 1 + ratio, impact, _USUAL_IMPACT)
+    impact = np.where(impact < 1 + ratio, impact, USUAL_IMPACT)
     return detection.depths(detector.arrays, star, ratio * detector.star_radius[star] / EARTH_RADIUS, impact)
 
 
@@ -58,7 +55,7 @@ def _depths(planets: Listing, detector: TransitDetector, star: Indices, impact: 
         depth[rows] = _model_depths(detector, star[rows], ratio[rows], impact[rows])
     if planets.fields("total_duration") and (rows := np.isnan(ratio) & ~gaps).any():
         guess = np.sqrt(depth[rows] / FULL_DEPTH)  # The depth is nearly proportional to k², so one step corrects it.
-        usual = np.full(len(guess), _USUAL_IMPACT)
+        usual = np.full(len(guess), USUAL_IMPACT)
         ratio[rows] = guess * np.sqrt(depth[rows] / _model_depths(detector, star[rows], guess, usual))
     return depth, ratio
 
@@ -88,6 +85,6 @@ def _durations(planets: Listing, period: Floats, ratio: Floats, impact: Floats) 
     hours[impossible] = np.nan
     if quantity == "duration":
         return hours
-    b = np.where(np.isnan(impact), _USUAL_IMPACT, impact)
+    b = np.where(np.isnan(impact), USUAL_IMPACT, impact)
     inside = np.minimum(b, 1)
     return hours * np.where(b > 1 - ratio, 0.0, np.sqrt((1 - inside**2) / ((1 + ratio) ** 2 - inside**2)))

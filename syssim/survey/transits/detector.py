@@ -1,7 +1,7 @@
 """A transit search on a survey's stars: the arrays that the kernels read, and the signals that they give."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from syssim.arrays import Flags, Floats, Indices
 from syssim.kernels import detection, links, screens, streams
 from syssim.kernels.constants import EARTH_RADIUS
 from syssim.kernels.transit_counts import transits_with_data
+from syssim.population import Window
 from syssim.survey.limits import Limits
+from syssim.survey.sensitivity import even_fractions
 from syssim.survey.stars import Stars
 from syssim.survey.transits import noise
 from syssim.survey.transits.efficiency import efficiency_table
@@ -18,6 +20,10 @@ from syssim.survey.transits.limb_darkening import limb_darkening
 from syssim.survey.transits.settings import KEPLER_DUTY_CYCLE, KEPLER_SPAN, SearchSettings
 
 DETECTION_STREAM = streams.stream("survey/detection")
+DEPTH_NOISE = 1.14
+"""The median error of ln depth, times MES, among the DR25 candidates."""
+USUAL_IMPACT = 0.5
+"""Stands in for an impact parameter that a table does not give."""
 
 _DILUTION = 0.93
 """In the central depth, it stands in for the contamination of Kepler's apertures; calibrated against SysSim."""
@@ -40,6 +46,8 @@ class Signals(NamedTuple):
 class TransitDetector:
     """A search's `settings`, worked out for some `stars`. What was held at a limit is added to `notes`.
 
+    It is the search's `Sensitivity`, in true radius.
+
     Attributes
     ----------
     arrays
@@ -49,6 +57,8 @@ class TransitDetector:
     unobserved
         The number of stars that have no intervals.
     """
+
+    size_name = "radius"
 
     def __init__(self, settings: SearchSettings, stars: Stars, notes: list[str]) -> None:
         self.settings, self.star_radius, self.reach = settings, stars.column("radius"), stars.reach
@@ -173,6 +183,53 @@ class TransitDetector:
         if self.settings.counted:
             return Signals(depth, reported, transits, mes, detection.chances(arrays, mes, transits))
         return Signals(depth, reported, transits, mes, detection.expected_chances(arrays, star, period, mes))
+
+    def measured_radii(self, star: Indices, depth: Floats) -> Floats:
+        """Return R★ √depth in Earth radii, which is the ``radius`` of a detection. `depth` is in ppm."""
+        return self.star_radius[star] / EARTH_RADIUS * np.sqrt(depth / detection.FULL_DEPTH)
+
+    def sizes(self, detections: Mapping[str, Any]) -> Floats:
+        """Return the true radii (Earth) that give the depths of some `detections`, at their impact parameters.
+
+        This inverts the depth law by bisection. So a radius that a table gave in place of a depth comes back as it was.
+        """
+        star, depth = np.array(detections["star"], np.int64), detections["depth"]
+        impact = np.nan_to_num(np.full(len(star), detections.get("impact", np.nan), float), nan=USUAL_IMPACT)
+        low, high = np.full(len(star), 1e-3), np.full(len(star), 1e6)
+        for _ in range(48):
+            middle = np.sqrt(low * high)
+            transits = impact < 1 + middle * EARTH_RADIUS / self.star_radius[star]
+            deeper = transits & (detection.depths(self.arrays, star, middle, impact) >= depth)
+            low, high = np.where(deeper, low, middle), np.where(deeper, middle, high)
+        return high.round(9)  # A listed radius that equals the edge of a cell must not fall just under it.
+
+    def strengths(self) -> Floats:
+        """Return a number for each star to which the signal of a given planet is nearly proportional."""
+        stars = self.arrays.stars
+        strength = stars[:, detection.DEPTH_SCALE] / stars[:, detection.CDPP] / self.star_radius**2
+        return strength * self.reach**self.arrays.bound_exponent * np.sqrt(self.days * self.duty)
+
+    def chances(self, star: Indices, period: Floats, sizes: Floats, cuts: Window) -> tuple[Floats, Flags, Floats]:
+        """Return the chances to transit and be detected, the `cuts`' flags and the errors of a `Sensitivity`.
+
+        Each trial has one impact parameter, one epoch and one set of gaps in the data.
+        """
+        share, phase, quantile, *_ = even_fractions(len(star))
+        transits = self.count_transits(star, period, lambda: (phase * period, quantile))
+        axis, scale = period ** (2 / 3) / self.reach[star], EARTH_RADIUS / self.star_radius[star]
+        zeros, ones, chances = np.zeros(len(star)), np.ones(len(star)), np.empty(sizes.shape)
+        listed, errors = np.ones(sizes.shape, bool), np.empty(sizes.shape)
+        for row in range(len(sizes)):
+            radius = np.array(sizes[row])
+            contact = 1 + radius * scale
+            widest = np.minimum(contact if self.settings.limb_darkened else 1.0, cuts.max_impact)
+            found = self.signals(star, period, radius, widest * share, zeros, ones, transits)
+            chances[row] = found.chance * widest / axis * (axis > contact)
+            errors[row] = self.settings.noise * DEPTH_NOISE / 2 / np.maximum(found.mes, 1)
+            if cuts != Window(max_impact=cuts.max_impact):
+                measured = {"period": period, "depth": found.depth, "duration": found.duration}
+                listed[row] = cuts.contains(measured | {"radius": self.measured_radii(star, found.depth)})
+        return chances, listed, errors
 
     def could_find(self, limits: Limits) -> Flags | None:
         """Return for each system whether a planet within its `limits` can both transit and be detected."""
