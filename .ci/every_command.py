@@ -28,6 +28,7 @@ fit clustered --subset teff<4500 --simulations 900 --seed 1 --out one --fix peri
 compare one one --figure evidence.png
 catalogs fit --number 2 --out drawn
 occurrence fit --period 3:300:3 --radius 1,2,4 --figure map.png
+occurrence kepler-dr25 --radius 0.5,1.5 --habitable conservative --form power-law
 yields fit --catalogs 3 --seed 1 --figure yields.png
 yields max-amd --survey tess --catalogs 3 --seed 1
 yields max-amd --survey plato --detection span=1461 --catalogs 3 --seed 1

@@ -28,6 +28,8 @@ def yields(
     survey: Survey | str | None = None,
     radius: ArrayLike | None = None,
     period: ArrayLike | None = None,
+    insolation: ArrayLike | None = None,
+    habitable: str | None = None,
     catalogs: int | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -47,6 +49,10 @@ def yields(
     radius, period
         The edges of the groups in true radius (Earth radii) and true period (days). Planets beyond the outer
         edges are not counted. By default the groups cover all that the model draws.
+    insolation
+        Count only planets that get this much starlight, in units of Earth's: ``(low, high)``, or more edges for groups.
+    habitable
+        ``"conservative"`` or ``"optimistic"``, to count only planets in that habitable zone of their star.
     catalogs
         How many times to simulate the survey from a model or a fit; by default 100.
     seed
@@ -60,16 +66,19 @@ def yields(
         Numbers of planets with their intervals: see its ``total``, ``table`` and ``describe()``.
     """
     box, seed = read_box(grid=True, radius=radius, period=period), choose_seed(seed)
+    starlight = research.Starlight.read(insolation, habitable)
     if models := models_of(source, 100 if catalogs is None else catalogs):
         own = getattr(source, "survey", None) if isinstance(source, Fit) else None
         fitted = lookup.find_survey(own, models[0])
         survey = fitted if survey is None else lookup.find_survey(survey)
         looking = _with_single_transits(survey)
         drawn = draw_catalogs(models, looking, seed, threads, everything=False, true_columns=_TRUE_COLUMNS)
-        return research.count_yields(drawn, box, survey, fitted, credible=isinstance(source, Fit), seed=seed)
+        return research.count_yields(
+            drawn, box, survey, fitted, credible=isinstance(source, Fit), seed=seed, starlight=starlight
+        )
     if catalogs is not None:
         raise InputError("catalogs goes with a model or a fit; drawn catalogues are each counted once.")
-    return _yields_of_catalogs(map(_full_catalog, given_catalogs(source)), box, survey, seed)
+    return _yields_of_catalogs(map(_full_catalog, given_catalogs(source)), box, starlight, survey, seed)
 
 
 def _with_single_transits(survey: Survey) -> Survey:
@@ -88,7 +97,7 @@ def _full_catalog(catalog: Any) -> Catalog:
 
 
 def _yields_of_catalogs(
-    catalogs: Iterator[Catalog], box: Edges, survey: Survey | str | None, seed: int
+    catalogs: Iterator[Catalog], box: Edges, starlight: research.Starlight, survey: Survey | str | None, seed: int
 ) -> research.Yields:
     """Count the catalogues' own detections or, given a survey, those of a fresh look."""
     if (first := next(catalogs, None)) is None:
@@ -97,11 +106,11 @@ def _yields_of_catalogs(
     numbered = enumerate(itertools.chain([first], catalogs))
     if survey is None:
         own = (_own_detections(catalog, number, first.survey) for number, catalog in numbered)
-        return research.count_yields(own, box, first.survey, fitted)
+        return research.count_yields(own, box, first.survey, fitted, starlight=starlight)
     survey = lookup.find_survey(survey)
     looking = _with_single_transits(survey)
     seen = (_fresh_detections(catalog, looking, catalog_seed(seed, number)) for number, catalog in numbered)
-    return research.count_yields(seen, box, survey, fitted, seed=seed)
+    return research.count_yields(seen, box, survey, fitted, seed=seed, starlight=starlight)
 
 
 def _own_detections(catalog: Catalog, number: int, survey: Survey) -> Observed:

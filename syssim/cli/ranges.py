@@ -1,17 +1,23 @@
-"""The options ``--period``, ``--radius`` and ``--mass``."""
+"""The options that choose planets: ``--period``, ``--radius``, ``--mass``, ``--insolation`` and ``--habitable``."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 from syssim.cli.config import typed
 from syssim.errors import InputError, check_integer
 
+_RANGES = ("period", "radius", "mass", "insolation", "fit_period", "fit_radius", "fit_mass")
+
 
 def range_option(unit: str, grid: bool = False) -> Any:
     """Return an option that takes a range in `unit` or, with `grid`, the edges of several cells."""
     more = " More edges make a grid; LOW:HIGH:N gives N cells of equal width in the logarithm." * grid
     return typer.Option(metavar="LOW,HIGH", help=f"A range of the true value, in {unit}.{more}")
+
+
+Insolation = Annotated[str | None, range_option("units of Earth's starlight", grid=True)]
+Habitable = Annotated[str | None, typer.Option(help="Only planets in this habitable zone: conservative or optimistic.")]
 
 
 def read_edges(option: str, text: str | None) -> Any:
@@ -27,6 +33,6 @@ def read_edges(option: str, text: str | None) -> Any:
 
 
 def chosen_box(context: typer.Context) -> dict[str, Any]:
-    """Return the edges given by those of ``--period``, ``--radius`` and ``--mass`` that the command has."""
-    names = (name for name in ("period", "radius", "mass") if name in context.params)
-    return {name: read_edges(name, context.params[name]) for name in names}
+    """Return the edges given by those of the options for ranges that the command has."""
+    names = (name for name in _RANGES if name in context.params)
+    return {name: read_edges(name.replace("_", "-"), context.params[name]) for name in names}

@@ -1,5 +1,6 @@
 """What the commands share that take a model, a fit or catalogues, and write a table and a figure."""
 
+import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,6 +40,11 @@ def chosen_source(context: typer.Context) -> tuple[Any, Any]:
     if stored and hasattr(source, "survey") and source.survey.name != model.survey:
         raise InputError(f"{name} used stars of its own; to cut them or change their search, give them as --stars.")
     return source, options.chosen_survey(context, model)
+
+
+def undescribed_survey() -> contextlib.AbstractContextManager[Any]:
+    """Return a context in which a chosen survey does not describe itself, for a result that will do so."""
+    return contextlib.redirect_stdout(None)
 
 
 def check_files(overwrite: bool, table: Path | None, figure: Path | None) -> None:

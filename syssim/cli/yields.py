@@ -6,8 +6,17 @@ import typer
 
 from syssim.cli import options
 from syssim.cli.output import print_table
-from syssim.cli.ranges import chosen_box, range_option
-from syssim.cli.sources import Catalogs, FigurePath, Source, TablePath, check_files, chosen_source, write_files
+from syssim.cli.ranges import Habitable, Insolation, chosen_box, range_option
+from syssim.cli.sources import (
+    Catalogs,
+    FigurePath,
+    Source,
+    TablePath,
+    check_files,
+    chosen_source,
+    undescribed_survey,
+    write_files,
+)
 
 
 def yields(
@@ -15,6 +24,8 @@ def yields(
     model: Source,
     period: Annotated[str | None, range_option("days", grid=True)] = None,
     radius: Annotated[str | None, range_option("Earth radii", grid=True)] = None,
+    insolation: Insolation = None,
+    habitable: Habitable = None,
     catalogs: Catalogs = None,
     out: TablePath = None,
     figure: FigurePath = None,
@@ -34,9 +45,11 @@ def yields(
 
     check_files(overwrite, out, figure)
     box = chosen_box(context)
-    source, chosen = chosen_source(context)
-    result = api.yields(source, survey=chosen, **box, catalogs=catalogs, seed=seed, threads=threads)
-    printed = [] if chosen is None or subset else chosen.describe()  # A chosen survey has described itself.
-    print(*(line for line in result.describe() if line not in printed), sep="\n")
+    with undescribed_survey():
+        source, chosen = chosen_source(context)
+    result = api.yields(
+        source, survey=chosen, **box, habitable=habitable, catalogs=catalogs, seed=seed, threads=threads
+    )
+    print(*result.describe(), sep="\n")
     print_table(result.summary())
     write_files(result.table, out, lambda plots: plots.plot_yields(result), figure)

@@ -1,22 +1,32 @@
 """Occurrence rates, as a map or as steps."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colors
 from matplotlib.figure import Figure
 
-from syssim.arrays import Floats, central_interval
+from syssim.arrays import Flags, Floats, central_interval
 from syssim.errors import InputError, unknown_name
 from syssim.plots.style import COLORS, PLANET_LABELS, add_title, log_axis, new_figure, star_label
-from syssim.research import Occurrence
+from syssim.research import MeasuredOccurrence, Occurrence
 from syssim.research.boxes import UNITS, describe_box
 
 _SMALLEST_TEXT = 6
 _RATES = {"planets_per_star": "Planets per star", "host_share": "Share of stars with at least one"}
+_NOTABLE_SHARE = 0.05
+_HATCH = {"hatch": "///", "facecolor": "none", "edgecolor": "0.7", "linewidth": 0}
 
 
-def _plain(value: float, digits: int) -> str:
+class _Marks(NamedTuple):
+    """Each cell's upper limit or NaN, whether it is notably blind or extrapolated, and a line for the title."""
+
+    limits: Floats
+    partial: Flags
+    legend: str
+
+
+def _plain(value: Any, digits: int) -> str:
     return np.format_float_positional(value, digits, fractional=False, trim="-")
 
 
@@ -38,14 +48,15 @@ def _narrowest(name: str, edges: Floats) -> float:
 
 def _label_axis(axes: Any, which: str, name: str, edges: Floats) -> None:
     axes.set(**{f"{which}lim": edges[[0, -1]]})
-    getattr(axes, f"set_{which}label")(PLANET_LABELS.get(name) or star_label(name), parse_math=False)
+    label = PLANET_LABELS.get(name, "").replace("_", " ") or star_label(name)
+    getattr(axes, f"set_{which}label")(label, parse_math=False)
     if name in UNITS:
         log_axis(axes, which)
         if _narrowest(name, edges) > (0.07 if which == "x" else 0.03):
             getattr(axes, f"set_{which}ticks")(edges, [f"{float(f'{edge:.3g}'):g}" for edge in edges])
 
 
-def plot_occurrence(occurrence: Occurrence, rate: str = "planets_per_star") -> Figure:
+def plot_occurrence(occurrence: Occurrence | MeasuredOccurrence, rate: str = "planets_per_star") -> Figure:
     """Draw occurrence rates: a map if two axes have several cells, or steps if one does.
 
     Parameters
@@ -53,49 +64,80 @@ def plot_occurrence(occurrence: Occurrence, rate: str = "planets_per_star") -> F
     occurrence
         A result of `syssim.occurrence`.
     rate
-        What a map shows: ``planets_per_star`` or ``host_share``. Steps show both.
+        What a map shows: ``planets_per_star`` or, for a model, ``host_share``. Steps show all that there are.
 
     Returns
     -------
     matplotlib.figure.Figure
-        The medians, with the central 68.3% if there are several catalogues.
+        The rates, with their central 68.3% if that is known. For a survey, it marks upper limits, and the cells that
+        are blind or extrapolated.
     """
-    if rate not in _RATES:
-        raise unknown_name("rate", rate, _RATES)
     grid = {name: _finite_edges(name, edges) for name, edges in occurrence.edges.items() if len(edges) > 2}
     if len(grid) not in (1, 2):
         raise InputError(f"A figure needs several cells along one or two axes; this grid has them along {len(grid)}.")
-    spreads = {name: central_interval(occurrence.samples[name]).squeeze() for name in _RATES}
-    figure = new_figure(8.5, 6) if len(grid) == 2 else new_figure(7, 4.5)
+    if isinstance(occurrence, MeasuredOccurrence):
+        low, high = occurrence.interval
+        spreads = {"planets_per_star": np.array([low, occurrence.planets_per_star, high])}
+        heading, intervals, marks = occurrence.heading(), True, _marks_of(occurrence)
+    else:
+        spreads = {name: central_interval(occurrence.samples[name]).squeeze() for name in _RATES}
+        shape, zone = spreads["host_share"].shape[1:], occurrence.habitable
+        heading = occurrence.describe() + f", in the {zone} habitable zone" * bool(zone)
+        left_out = f"{occurrence.stars_left_out:,} stars are left out" * bool(occurrence.stars_left_out)
+        intervals, marks = len(occurrence) > 1, _Marks(np.full(shape, np.nan), np.zeros(shape, bool), left_out)
+    if rate not in spreads:
+        raise unknown_name("rate", rate, spreads)
+    figure = new_figure(9.5, 7) if len(grid) == 2 else new_figure(7, 4.5)
     axes = figure.add_subplot()
     remark = ""
     if len(grid) == 2:
-        _draw_map(axes, grid, spreads[rate], _RATES[rate], len(occurrence) > 1)
-        if len(occurrence) > 1 and not any("\n" in text.get_text() for text in axes.texts):
+        _draw_map(axes, grid, spreads[rate], _RATES[rate], intervals, marks)
+        if intervals and not any("\n" in text.get_text() for text in axes.texts):
             remark = "The cells are too small for their intervals, which are in the table"
     else:
-        ((name, edges),) = grid.items()
-        for (key, (low, middle, high)), color, style in zip(spreads.items(), COLORS, ("-", "--"), strict=False):
-            axes.stairs(middle, edges, baseline=None, color=color, linestyle=style, linewidth=1.8, label=_RATES[key])
-            axes.stairs(high, edges, baseline=low, fill=True, color=color, alpha=0.25, linewidth=0)
-        axes.set(ylabel="Occurrence in each bin", ylim=(0, None))
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        _draw_steps(axes, *next(iter(grid.items())), spreads, marks)
     for which, (name, edges) in zip("xy", grid.items(), strict=False):
         _label_axis(axes, which, name, edges)
     held = {name: edges for name, edges in occurrence.edges.items() if name in UNITS and name not in grid}
-    add_title(figure, occurrence.describe(), f"Planets of {describe_box(held)}" if held else "", remark)
+    add_title(figure, heading, f"Planets of {describe_box(held)}" if held else "", marks.legend, remark)
     return figure
 
 
-def _draw_map(axes: Any, grid: dict[str, Floats], spread: Floats, label: str, intervals: bool) -> None:
+def _marks_of(measured: MeasuredOccurrence) -> _Marks:
+    if measured.laws:
+        partial = measured.on_grid("extrapolated_share") > _NOTABLE_SHARE
+        legend = f"Hatched: over {_NOTABLE_SHARE:.0%} of the rate is extrapolated" * int(partial.any())
+        return _Marks(np.full(partial.shape, np.nan), partial, legend)
+    partial = measured.on_grid("blind_share") > _NOTABLE_SHARE
+    legend = f"Hatched: the survey is blind in over {_NOTABLE_SHARE:.0%} of the cell, and that part is left out"
+    return _Marks(measured.on_grid("upper_limit"), partial, legend * int(partial.any()))
+
+
+def _draw_steps(axes: Any, name: str, edges: Floats, spreads: dict[str, Floats], marks: _Marks) -> None:
+    limited = ~np.isnan(marks.limits)
+    for (key, spread), color, style in zip(spreads.items(), COLORS, ("-", "--"), strict=False):
+        low, middle, high = np.where(limited, np.nan, spread)
+        axes.stairs(middle, edges, baseline=None, color=color, linestyle=style, linewidth=1.8, label=_RATES[key])
+        axes.stairs(high, edges, baseline=low, fill=True, color=color, alpha=0.25, linewidth=0)
+    if limited.any():
+        axes.plot(_centres(name, edges), marks.limits, "v", color=COLORS[0], label="Upper limit", clip_on=False)
+    for cell in np.flatnonzero(marks.partial):
+        axes.axvspan(*edges[cell : cell + 2], **_HATCH)
+    axes.set(ylabel="Occurrence in each bin", ylim=(0, None))
+    axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
+
+
+def _draw_map(axes: Any, grid: dict[str, Floats], spread: Floats, label: str, intervals: bool, marks: _Marks) -> None:
     low, middle, high = spread
     filled = middle[middle > 0]
     scale = colors.LogNorm(*((filled.min(), max(filled.max(), 2 * filled.min())) if len(filled) else (1e-6, 1)))
-    mesh = axes.pcolormesh(*grid.values(), np.ma.masked_equal(middle.T, 0), norm=scale, cmap="viridis")
+    mesh = axes.pcolormesh(*grid.values(), np.ma.masked_where(~(middle.T > 0), middle.T), norm=scale, cmap="viridis")
     log_axis(axes.figure.colorbar(mesh, ax=axes, label=label).ax, "y")
-    # The map is about 480 by 370 points, and a line of text 5.6 by 1.3 times its size.
+    if marks.partial.any():
+        axes.pcolor(*grid.values(), np.ma.masked_equal(marks.partial.T, False), **_HATCH)
+    # The map is about 490 by 420 points, and a line of text 5.6 by 1.3 times its size.
     width, height = (
-        side * _narrowest(name, edges) for side, (name, edges) in zip((480, 370), grid.items(), strict=True)
+        side * _narrowest(name, edges) for side, (name, edges) in zip((490, 420), grid.items(), strict=True)
     )
     intervals = intervals and height / (3 * 1.3) >= _SMALLEST_TEXT
     size = min(9, width / 5.6, height / (1.3 * (3 if intervals else 1)))
@@ -103,6 +145,9 @@ def _draw_map(axes: Any, grid: dict[str, Floats], spread: Floats, label: str, in
         return
     across, up = (_centres(name, edges) for name, edges in grid.items())
     for (i, j), value in np.ndenumerate(middle):
+        if np.isnan(value):
+            continue
         errors = f"\n+{_plain(high[i, j] - value, 2)}\n−{_plain(value - low[i, j], 2)}" if intervals else ""
+        text = _plain(value, 3) + errors if np.isnan(marks.limits[i, j]) else f"< {_plain(marks.limits[i, j], 2)}"
         shade = "white" if value > 0 and scale(value) < 0.6 else "black"
-        axes.text(across[i], up[j], _plain(value, 3) + errors, ha="center", va="center", color=shade, fontsize=size)
+        axes.text(across[i], up[j], text, ha="center", va="center", color=shade, fontsize=size)

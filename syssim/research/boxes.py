@@ -1,17 +1,24 @@
-"""Ranges of period, radius and mass, and their check against what a model draws."""
+"""Ranges of planets' properties, bins of stars, and the check of a box against what a model draws."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from syssim.arrays import Floats, Indices
-from syssim.errors import InputError, describe_range
+from syssim.arrays import Flags, Floats, Indices
+from syssim.errors import InputError, check_integer, describe_range
 from syssim.population import Population, TabulatedMasses
 from syssim.survey import Catalog
 
-UNITS = {"period": "days", "radius": "Earth radii", "mass": "Earth masses"}
+UNITS = {
+    "period": "days",
+    "radius": "Earth radii",
+    "mass": "Earth masses",
+    "minimum_mass": "Earth masses",
+    "insolation": "times Earth's",
+}
 MAX_EDGES = 1001
 
 Edges = Mapping[str, Floats]
@@ -45,7 +52,68 @@ def cells_of(values: Floats, edges: Floats) -> Indices:
 
 def describe_box(box: Edges) -> str:
     """Put the outer edges of a box into words."""
-    return ", ".join(f"{name} {describe_range(e[0], e[-1], UNITS[name])}" for name, e in box.items()) or "any planet"
+    ranges = (f"{name.replace('_', ' ')} {describe_range(e[0], e[-1], UNITS[name])}" for name, e in box.items())
+    return ", ".join(ranges) or "any planet"
+
+
+def rounded_outward(low: float, high: float) -> Floats:
+    """Return the least range with ends of two digits that holds the one from `low` to `high`."""
+    ends = np.array([low, high])
+    for side, outward in enumerate((math.floor, math.ceil)):
+        if 0 < ends[side] < math.inf:
+            digit = 10.0 ** (math.floor(math.log10(ends[side])) - 1)
+            ends[side] = outward(ends[side] / digit) * digit
+    return ends
+
+
+def star_edges(bins: Any, values: Floats) -> Floats:
+    """Return the edges of the bins of a star column: those given, or those of a number of equally full `bins`."""
+    if np.ndim(bins):
+        return read_edges("bins", bins, grid=True)
+    count = check_integer("bins", bins, 1, 1000)
+    distinct = np.unique(values)
+    if len(distinct) <= count:  # A flag or a class: each value starts a bin of its own.
+        return np.append(distinct, distinct[-1])
+    return np.unique(np.quantile(values, np.linspace(0, 1, count + 1), method="inverted_cdf"))
+
+
+def bin_stars(by: str, values: Floats, edges: Floats, usable: Flags) -> tuple[Indices, Indices]:
+    """Return each star's bin, which is -1 if it has none or is not `usable`, and the number in each bin."""
+    group = np.where(usable, cells_of(values, edges), -1)
+    totals = np.bincount(group + 1, minlength=len(edges))[1:]
+    if not totals.all():
+        empty, kept = describe_range(*edges[np.argmin(totals) :][:2]), values[usable]
+        which = "" if usable.all() else " whose zone can be counted"
+        raise InputError(f"No star{which} has {by} {empty}; they run {describe_range(kept.min(), kept.max())}.")
+    return group, totals
+
+
+def star_axis(by: str) -> str:
+    """Return the name of a star column's axis, which must differ from those of the planets."""
+    return f"star_{by}" if by in UNITS else str(by)
+
+
+def edge_columns(edges: Edges) -> dict[str, Floats]:
+    """Return the ``_from`` and ``_to`` columns of a table with a row for each cell of a grid."""
+    cells = np.indices([len(axis) - 1 for axis in edges.values()]).reshape(len(edges), -1)
+    return {
+        f"{name}_{end}": axis[cell + step]
+        for (name, axis), cell in zip(edges.items(), cells, strict=True)
+        for step, end in enumerate(("from", "to"))
+    }
+
+
+def edge_labels(table: pd.DataFrame, edges: Edges) -> dict[str, list[str]]:
+    """Return each row's range along each axis as short text, given a table that has the `edge_columns`."""
+    return {
+        name: [f"{low:.4g} to {high:.4g}" for low, high in table[[f"{name}_from", f"{name}_to"]].to_numpy()]
+        for name in edges
+    }
+
+
+def describe_rate(middle: float, low: float, high: float) -> str:
+    """Return a rate with the distances to the ends of its interval, as short text."""
+    return f"{middle:.3g} +{high - middle:.2g} -{middle - low:.2g}"
 
 
 def drawn_range(name: str, parameters: Mapping[str, Any], population: Population | None) -> tuple[float, float] | None:

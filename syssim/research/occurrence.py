@@ -2,16 +2,32 @@
 
 import dataclasses
 import math
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from syssim.arrays import Floats, central_interval
+from syssim.arrays import Flags, Floats, central_interval
 from syssim.display import Display
-from syssim.errors import InputError, check_integer, describe_range
-from syssim.research.boxes import UNITS, Edges, cells_of, check_box, counted_box, describe_box, read_edges
+from syssim.errors import InputError, SyssimWarning, describe_range
+from syssim.research.boxes import (
+    UNITS,
+    Edges,
+    bin_stars,
+    cells_of,
+    check_box,
+    counted_box,
+    describe_box,
+    describe_rate,
+    drawn_range,
+    edge_columns,
+    edge_labels,
+    star_axis,
+    star_edges,
+)
+from syssim.research.starlight import Starlight, Zones
 from syssim.survey import Catalog
 from syssim.survey.catalog import stars_of_systems
 
@@ -20,6 +36,8 @@ MAX_VALUES = 20_000_000
 """The most cells times catalogues."""
 
 RATES = ("planets_per_star", "host_share")
+_FEW_LEFT_OUT = 0.05
+"""If a model's periods cover the zones of all but this share of the stars, the rest is not worth a warning."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +47,7 @@ class Occurrence(Display):
     Attributes
     ----------
     edges
-        The edges along each axis: the star column first, if there is one, then period, radius and mass.
+        The edges along each axis: the star column first, if there is one, then period, radius, mass and insolation.
         Those are in days and Earth units. An open end is given as the end of the model's range, if it has one.
     by
         The name of that star column.
@@ -41,6 +59,12 @@ class Occurrence(Display):
         Whether the catalogues are posterior draws. If not, intervals show only the scatter between them.
     seed
         The seed of the first catalogue. With the same model, it reproduces all of them.
+    habitable
+        The habitable zone in which planets were counted, if any.
+    stars_left_out
+        The number of stars that have no such zone, or whose zone or range of insolation the model does not cover.
+    notes
+        Sentences on the zone, and on those stars.
     """
 
     edges: Edges
@@ -49,6 +73,9 @@ class Occurrence(Display):
     stars: Floats
     credible: bool = False
     seed: int | None = None
+    habitable: str | None = None
+    stars_left_out: int = 0
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.samples["host_share"])
@@ -69,11 +96,9 @@ class Occurrence(Display):
 
         Given several catalogues, a rate is their median, with the ``_low`` and ``_high`` of the central 68.3%.
         """
-        cells = np.indices(self.samples["host_share"].shape[1:])
-        columns: dict[str, Any] = {}
-        for (name, edges), cell in zip(self.edges.items(), cells, strict=True):
-            columns |= {f"{name}_from": edges[cell.ravel()], f"{name}_to": edges[cell.ravel() + 1]}
-        columns["stars"] = np.rint(self.stars[cells[0].ravel()] if self.by else self.stars[0]).astype(np.int64)
+        columns: dict[str, Any] = edge_columns(self.edges)
+        cells = self.samples["host_share"][0].size
+        columns["stars"] = np.rint(self.stars).astype(np.int64).repeat(cells // len(self.stars))
         for rate in RATES:
             low, columns[rate], high = central_interval(self.samples[rate].reshape(len(self), -1))
             columns |= {f"{rate}_low": low, f"{rate}_high": high} if len(self) > 1 else {}
@@ -82,18 +107,12 @@ class Occurrence(Display):
     def summary(self, rows: int = 60) -> pd.DataFrame:
         """Return the first `rows` rows of `table`, with ranges and intervals as short text."""
         table = self.table.head(rows)
-        shown = {
-            name: [f"{low:.4g} to {high:.4g}" for low, high in table[[f"{name}_from", f"{name}_to"]].to_numpy()]
-            for name in self.edges
-        }
+        shown = edge_labels(table, self.edges)
         for rate in RATES:
             shown[rate] = [
-                f"{cell[rate]:.3g}"
-                + (
-                    f" +{cell[f'{rate}_high'] - cell[rate]:.2g} -{cell[rate] - cell[f'{rate}_low']:.2g}"
-                    if len(self) > 1
-                    else ""
-                )
+                describe_rate(cell[rate], cell[f"{rate}_low"], cell[f"{rate}_high"])
+                if len(self) > 1
+                else f"{cell[rate]:.3g}"
                 for cell in table.to_dict("records")
             ]
         if (left := self.samples["host_share"][0].size - rows) > 0:
@@ -108,19 +127,33 @@ class Occurrence(Display):
         kind = "credible intervals from" if self.credible else "scatter between"
         return f"Occurrence: medians, with 68.3% {kind} {len(self):,} {'posterior ' * self.credible}catalogues{seed}"
 
+    def _sentences(self) -> list[str]:
+        return [self.describe(), *self.notes]
+
     def shown_tables(self) -> list[pd.DataFrame]:
         """Return the tables to display: the `summary`."""
         return [self.summary()]
 
 
-def _star_edges(bins: Any, values: Floats) -> Floats:
-    if np.ndim(bins):
-        return read_edges("bins", bins, grid=True)
-    count = check_integer("bins", bins, 1, 1000)
-    distinct = np.unique(values)
-    if len(distinct) <= count:  # A flag or a class: each value starts a bin of its own.
-        return np.append(distinct, distinct[-1])
-    return np.unique(np.quantile(values, np.linspace(0, 1, count + 1), method="inverted_cdf"))
+def _countable_stars(zones: Zones, catalog: Catalog, box: Edges) -> tuple[Flags, list[str]]:
+    """Return which stars have a zone that lies within the model's periods, and sentences on the others."""
+    seen = catalog["period"].min(initial=math.inf), catalog["period"].max(initial=0)
+    drawn = drawn_range("period", catalog.parameters, catalog.model) or seen
+    usable = zones.within(drawn, box.get("period"))
+    beyond, limit = np.count_nonzero(zones.defined & ~usable), describe_range(drawn[0], drawn[1], "days")
+    advice = f"To count the part of every zone that lies inside, give period=({drawn[0]:g}, {drawn[1]:g})."
+    if not usable.any():
+        raise InputError(f"The model draws planets only {limit}, and every star's zone reaches beyond that. {advice}")
+    if not beyond:
+        return usable, zones.describe()
+    teff = catalog.survey.column("teff")[usable]
+    note = (
+        f"The zones of {beyond:,} of the {len(usable):,} stars reach beyond the model's periods, {limit}, so those "
+        f"stars are left out. The rate is that of the other {len(teff):,}, whose median is {np.median(teff):,.0f} K."
+    )
+    if beyond > _FEW_LEFT_OUT * len(usable):
+        warnings.warn(f"{note} {advice}", SyssimWarning, stacklevel=4)
+    return usable, [*zones.describe(), note]
 
 
 def _check_drawn(catalog: Catalog, box: Edges) -> None:
@@ -132,7 +165,13 @@ def _check_drawn(catalog: Catalog, box: Edges) -> None:
 
 
 def count_occurrence(
-    catalogs: Iterable[Catalog], box: Edges, by: str | None, bins: Any, *, credible: bool = False
+    catalogs: Iterable[Catalog],
+    box: Edges,
+    by: str | None,
+    bins: Any,
+    *,
+    credible: bool = False,
+    starlight: Starlight | None = None,
 ) -> Occurrence:
     """Count planets in the cells of a grid, one catalogue at a time. `syssim.occurrence` calls this.
 
@@ -148,15 +187,20 @@ def count_occurrence(
         For `by`, the number of bins with equally many stars, or their edges.
     credible
         Whether the catalogues are draws from a posterior.
+    starlight
+        The insolations or the habitable zone in which planets count, if any.
 
     Returns
     -------
     Occurrence
         Both rates in each cell, for each catalogue.
     """
-    if not (axes := dict(box)) and by is None:
+    starlight = starlight or Starlight()
+    if not (axes := dict(box) | starlight.axes) and by is None:
         axes = {"period": np.array([0.0, math.inf])}
-    star_edges, seed, searched = None, None, []
+    bin_edges, seed, searched, left_out = None, None, [], 0
+    notes: list[str] = []
+    survey = zones = None
     rates: list[Floats] = []
     counted: dict[str, Floats] = {}
     for catalog in catalogs:
@@ -165,19 +209,26 @@ def count_occurrence(
         if not rates:
             _check_drawn(catalog, box)
             seed = catalog.seed
-        for name, edges in counted_box(axes, catalog).items():
+        if catalog.survey is not survey:
+            survey, usable = catalog.survey, np.ones(len(catalog.survey), bool)
+            if zones := starlight.around(survey):
+                usable, notes = _countable_stars(zones, catalog, box)
+                left_out = int(np.count_nonzero(~usable))
+        closed = counted_box({name: axes[name] for name in axes if name not in starlight.axes}, catalog)
+        for name, edges in (closed | starlight.axes).items():
             widest = counted.setdefault(name, edges)
             widest[[0, -1]] = min(widest[0], edges[0]), max(widest[-1], edges[-1])
         stars = stars_of_systems(catalog)
         totals, cell = np.array([len(stars)]), np.zeros(len(catalog), np.int64)
         if by is not None:
-            values = catalog.survey.column(by).take(stars)
-            star_edges = _star_edges(bins, values) if star_edges is None else star_edges
-            group = cells_of(values, star_edges)
-            totals, cell = np.bincount(group + 1, minlength=len(star_edges))[1:], group.take(catalog["system"])
-            if not totals.all():
-                empty = describe_range(*star_edges[np.argmin(totals) :][:2])
-                raise InputError(f"No star has {by} {empty}; they run {describe_range(values.min(), values.max())}.")
+            values, kept = catalog.survey.column(by).take(stars), usable.take(stars)
+            bin_edges = star_edges(bins, values[kept]) if bin_edges is None else bin_edges
+            group, totals = bin_stars(by, values, bin_edges, kept)
+            cell = group.take(catalog["system"])
+        if zones:
+            zone = zones.cells(catalog["star"], catalog["period"])
+            cell[(zone < 0) | ~usable.take(catalog["star"])] = -1
+            totals = totals if by else np.array([np.count_nonzero(usable.take(stars))])
         shape = (len(totals), *(len(edges) - 1 for edges in axes.values()))
         cells = math.prod(shape)
         if cells > MAX_CELLS or cells * len(rates) >= MAX_VALUES:
@@ -187,7 +238,7 @@ def count_occurrence(
         rows = np.flatnonzero(cell >= 0)
         cell = cell.take(rows)
         for name, edges in axes.items():
-            place = cells_of(catalog[name].take(rows), edges)
+            place = zone.take(rows) if name in starlight.axes else cells_of(catalog[name].take(rows), edges)
             inside = np.flatnonzero(place >= 0)
             rows, cell = rows.take(inside), (cell * (len(edges) - 1) + place).take(inside)
         pairs = np.sort(catalog["system"].take(rows) * cells + cell)
@@ -197,6 +248,7 @@ def count_occurrence(
         searched.append(totals)
     if not rates:
         raise InputError("There are no catalogues to count.")
-    grid = ({} if star_edges is None else {f"star_{by}" if by in UNITS else str(by): star_edges}) | counted
+    grid = ({} if bin_edges is None else {star_axis(str(by)): bin_edges}) | counted
     samples = dict(zip(RATES, np.stack(rates, axis=1), strict=True))
-    return Occurrence(grid, next(iter(grid)) if by else None, samples, np.mean(searched, axis=0), credible, seed)
+    axis, stars = next(iter(grid)) if by else None, np.mean(searched, axis=0)
+    return Occurrence(grid, axis, samples, stars, credible, seed, starlight.habitable, left_out, tuple(notes))

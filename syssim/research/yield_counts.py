@@ -11,6 +11,7 @@ import pandas as pd
 from syssim.arrays import Flags, Floats, Indices
 from syssim.errors import InputError
 from syssim.research.boxes import UNITS, Edges, cells_of, check_box, describe_box, drawn_range
+from syssim.research.starlight import Starlight, Zones
 from syssim.research.yields import Yields
 from syssim.survey import Observed, Search, Survey
 
@@ -41,6 +42,7 @@ def count_yields(
     *,
     credible: bool = False,
     seed: int | None = None,
+    starlight: Starlight | None = None,
 ) -> Yields:
     """Count detections by radius, period, type of star and multiplicity. `syssim.yields` calls this.
 
@@ -59,6 +61,8 @@ def count_yields(
         Whether the catalogues are draws from a posterior.
     seed
         The seed to record.
+    starlight
+        The insolations or the habitable zone in which planets count, if any.
 
     Returns
     -------
@@ -72,6 +76,8 @@ def count_yields(
     edges = {name: box[name] if name in box else _default_edges(name, drawn.get(name)) for name in _DEFAULT_EDGES}
     if (cells := math.prod(len(axis) - 1 for axis in edges.values())) > MAX_CELLS:
         raise InputError(f"The grid of radius and period has {cells:,} cells; the limit is {MAX_CELLS:,}.")
+    starlight = starlight or Starlight()
+    zones = starlight.around(survey)
     outside, comparison = _compare_stars(survey, fitted)
     types = np.searchsorted(list(_STAR_TYPES.values()), survey.column("teff"), side="right") - 1
     stars: StarGroups = {"star type": (types, list(_STAR_TYPES))}
@@ -82,16 +88,20 @@ def count_yields(
     min_transits = max(survey.search.min_transits, 2) if singles else None
     counts = []
     for observed in itertools.chain([first], catalogs):
-        counts.append(_count_catalog(observed, edges, stars, min_transits))
+        counts.append(_count_catalog(observed, edges, stars, min_transits, zones))
         for name, (low, high) in drawn.items():  # A later stage may move planets past the ends that parameters give.
             true = observed[f"true_{name}"]
             drawn[name] = true.min(initial=low), true.max(initial=high)
-    groups = _list_groups({name: axis.clip(*drawn.get(name, (0, math.inf))) for name, axis in edges.items()}, stars)
+    edges = {name: axis.clip(*drawn.get(name, (0, math.inf))) for name, axis in edges.items()} | starlight.axes
+    groups = _list_groups(edges, stars, zones.defined if zones else np.ones(len(survey), bool))
     shown = (groups["stars"] > 0) & (singles | (groups["by"] != "multiplicity") | (groups["group"] != "0"))
     samples = dict(zip(_COUNTS[: 2 + singles], np.stack(counts, axis=1)[..., shown], strict=False))
-    notes = [*_describe_model(first, drawn, box), comparison, *survey.describe(), *_describe_singles(survey, singles)]
+    notes = [*_describe_model(first, drawn, box), *_describe_zones(zones, drawn, box), comparison]
+    notes += [*survey.describe(), *_describe_singles(survey, singles)]
     n_outside = None if outside is None else int(outside.sum())
-    return Yields(groups[shown].reset_index(drop=True), samples, survey, n_outside, notes, credible, seed)
+    return Yields(
+        groups[shown].reset_index(drop=True), samples, survey, n_outside, notes, credible, seed, starlight.habitable
+    )
 
 
 def _default_edges(name: str, drawn: tuple[float, float] | None) -> Floats:
@@ -126,6 +136,21 @@ def _describe_model(first: Observed, drawn: dict[str, tuple[float, float]], box:
     return [*lines, f"Detections count if they are measured at {first.limits}{true}."]
 
 
+def _describe_zones(zones: Zones | None, drawn: dict[str, tuple[float, float]], box: Edges) -> list[str]:
+    """Say in which light planets count, and for how many stars the model has only some of those planets."""
+    if zones is None:
+        return []
+    lines = [f"Only planets {zones.starlight} count.", *zones.describe()]
+    if "period" in drawn and (
+        beyond := np.count_nonzero(zones.defined & ~zones.within(drawn["period"], box.get("period")))
+    ):
+        lines.append(
+            f"The zones of {beyond:,} of the {len(zones.defined):,} stars reach beyond the model's periods. The "
+            "planets there are missing, so the yield is a lower bound."
+        )
+    return lines
+
+
 def _describe_singles(survey: Survey, singles: bool) -> list[str]:
     if singles:
         return ["Single transits pass the same threshold as the detections; a real search needs a higher one."]
@@ -136,7 +161,9 @@ def _describe_singles(survey: Survey, singles: bool) -> list[str]:
     return []
 
 
-def _count_catalog(observed: Observed, edges: Edges, stars: StarGroups, min_transits: int | None) -> Indices:
+def _count_catalog(
+    observed: Observed, edges: Edges, stars: StarGroups, min_transits: int | None, zones: Zones | None
+) -> Indices:
     """Return one catalogue's three counts, with a column for each row of `_list_groups`.
 
     Without `min_transits`, every detection counts and none is a single transit.
@@ -147,7 +174,8 @@ def _count_catalog(observed: Observed, edges: Edges, stars: StarGroups, min_tran
     system = np.unique(observed["system"], return_inverse=True)[1]
     multiplicity = np.bincount(system[detected], minlength=len(system)).clip(max=len(_MULTIPLICITIES) - 1)
     radius, period = (cells_of(observed[f"true_{name}"], edges[name]) for name in ("radius", "period"))
-    inside = (radius >= 0) & (period >= 0)
+    zone = zones.cells(observed["star"], observed["true_period"]) if zones else np.zeros_like(system)
+    inside = (radius >= 0) & (period >= 0) & (zone >= 0)
     single, detected = single & inside, detected & inside
 
     def count(group: Indices, size: int) -> list[Indices]:
@@ -161,29 +189,30 @@ def _count_catalog(observed: Observed, edges: Edges, stars: StarGroups, min_tran
             count(radius, radii),
             count(period, periods),
             count(radius * periods + period, radii * periods),
+            *(count(zone, len(axis) - 1) for axis in (zones.starlight.axes.values() if zones else ())),
             count(multiplicity[system], len(_MULTIPLICITIES)),
             *(count(group[observed["star"]], len(names)) for group, names in stars.values()),
         ]
     )
 
 
-def _list_groups(edges: Edges, stars: StarGroups) -> pd.DataFrame:
-    """Return a row for each group that is counted."""
+def _list_groups(edges: Edges, stars: StarGroups, usable: Flags) -> pd.DataFrame:
+    """Return a row for each group that is counted, with the number of its stars that are `usable`."""
     whole = {name: axis[[0, -1]] for name, axis in edges.items()}
 
-    def row(by: str, group: str, count: int = len(stars["star type"][0]), cell: Any = ()) -> dict[str, Any]:
+    def row(by: str, group: str, count: int = int(usable.sum()), cell: Any = ()) -> dict[str, Any]:
         columns = {"by": by, "group": group, "stars": count}
         for name, (low, high) in (whole | dict(cell)).items():
             columns |= {f"{name}_from": low, f"{name}_to": high}
         return columns
 
     rows = [row("all", "all")]
-    for names in (["radius"], ["period"], ["radius", "period"]):
+    for names in (["radius"], ["period"], ["radius", "period"], *[["insolation"]] * ("insolation" in edges)):
         for pairs in itertools.product(*(itertools.pairwise(edges[name]) for name in names)):
             cell = dict(zip(names, pairs, strict=True))
             label = ", ".join(f"{low:.4g} to {high:.4g} {UNITS[name]}" for name, (low, high) in cell.items())
             rows.append(row(" and ".join(names), label, cell=cell))
     rows += [row("multiplicity", name) for name in _MULTIPLICITIES]
     for by, (group, names) in stars.items():
-        rows += [row(by, *named) for named in zip(names, np.bincount(group, minlength=len(names)), strict=True)]
+        rows += [row(by, *named) for named in zip(names, np.bincount(group[usable], minlength=len(names)), strict=True)]
     return pd.DataFrame(rows)

@@ -39,6 +39,8 @@ class Yields(Display):
         Whether the catalogues are posterior draws. If not, the intervals leave out the parameters' uncertainty.
     seed
         With the same source and survey, it reproduces the result. None if nothing was drawn.
+    habitable
+        The habitable zone in which planets were counted, if any.
     """
 
     groups: pd.DataFrame
@@ -48,6 +50,7 @@ class Yields(Display):
     notes: list[str]
     credible: bool = False
     seed: int | None = None
+    habitable: str | None = None
 
     def __len__(self) -> int:
         return len(self.samples["detections"])
@@ -77,8 +80,8 @@ class Yields(Display):
         Parameters
         ----------
         split
-            ``all``, ``radius``, ``period``, ``radius and period``, ``star type``, ``multiplicity`` or
-            ``fitted range``.
+            ``all``, ``radius``, ``period``, ``radius and period``, ``star type``, ``multiplicity``,
+            ``fitted range`` or, if its edges were given, ``insolation``.
 
         Returns
         -------
@@ -98,11 +101,11 @@ class Yields(Display):
     def heading(self) -> str:
         """Return a sentence with the total yield."""
         total, name = self.table.iloc[0].to_dict(), f" {self.survey.name!r}" if self.survey.name else ""
-        singles = ""
+        zone, singles = f", in the {self.habitable} habitable zone" if self.habitable else "", ""
         if "single_transits" in self.samples:
             singles = f", and {_with_interval(total, 'single_transits')} single transits"
         return (
-            f"Yield of the survey{name} of {len(self.survey):,} stars: {_with_interval(total, 'detections')} "
+            f"Yield of the survey{name} of {len(self.survey):,} stars{zone}: {_with_interval(total, 'detections')} "
             f"detections in {_with_interval(total, 'systems')} systems{singles}."
         )
 

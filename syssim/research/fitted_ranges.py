@@ -1,0 +1,97 @@
+"""The range of planets to which a power law is fitted."""
+
+import dataclasses
+
+import numpy as np
+
+from syssim.arrays import Flags
+from syssim.errors import InputError
+from syssim.research.boxes import Edges, cells_of, describe_box, rounded_outward
+from syssim.research.exposure import Exposure, Periods, Planets
+from syssim.research.starlight import Starlight
+from syssim.research.survey_boxes import closed_edges, cut_of, own_names
+
+ENOUGH_PLANETS, FEWEST_PLANETS = 20, 10
+"""A default range is widened until it holds the first number of planets. A fit to under the second is refused."""
+
+_HABITABLE = {"period": (50.0, 400.0), "radius": (0.75, 2.5)}
+"""The default for a habitable zone, in days and Earth radii, as in Bryson et al. (2020)."""
+_PERIOD_GROWTH, _SIZE_GROWTH, _MOST_GROWTHS = 1.25, 1.1, 30
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class FittedRange:
+    """A range of planets, and the real ones inside it.
+
+    Attributes
+    ----------
+    box
+        The (low, high) of the period in days, of the size in Earth units and, if it is restricted, of the insolation.
+    zone
+        For a range of insolation, each star's periods inside it.
+    planets
+        Those inside.
+    widened
+        Whether the default held too few planets, and was widened to this.
+    """
+
+    box: Edges
+    zone: Periods | None
+    planets: Planets
+    widened: bool
+
+    @property
+    def count(self) -> float:
+        """The sum of the planets' reliabilities."""
+        return float(self.planets.reliability.sum())
+
+    def __str__(self) -> str:
+        return describe_box(self.box)
+
+
+def choose_range(exposure: Exposure, stars: Flags, box: Edges, starlight: Starlight, chosen: Edges) -> FittedRange:
+    """Return the range to fit: what the user has `chosen`, and else the default, widened if it holds too few planets.
+
+    The default is the `box`, whose ends must be finite, with any range of `starlight`; or that for a habitable zone.
+    Only the planets of some `stars` count.
+    """
+    size = exposure.size_name
+    chosen = {
+        name: closed_edges(exposure, name, edges, overhang=False, what="The fitted range has ")
+        for name, edges in own_names(exposure, chosen, "fit_").items()
+    }
+    default = {name: edges[[0, -1]] for name, edges in box.items()}
+    if starlight.habitable:
+        default["period"] = np.array(_HABITABLE["period"])
+        if size in _HABITABLE and default[size][0] < _HABITABLE[size][1]:  # Larger planets need their own slope.
+            default[size] = np.array([_HABITABLE[size][0], max(_HABITABLE[size][1], default[size][1])])
+    if starlight.insolation is not None and "period" not in chosen:
+        default["insolation"] = starlight.insolation[[0, -1]]
+    # Insolation falls as the period to the power 4/3.
+    growths = {"period": _PERIOD_GROWTH, size: _SIZE_GROWTH, "insolation": _PERIOD_GROWTH ** (4 / 3)}
+    fullest = None
+    for step in range(_MOST_GROWTHS + 1):
+        ranges = {}
+        for name, ends in default.items():
+            grown = rounded_outward(ends[0] / growths[name] ** step, ends[1] * growths[name] ** step) if step else ends
+            ranges[name] = grown.clip(*cut_of(exposure, name))
+        fitted = _range_of(exposure, stars, ranges | chosen, step > 0)
+        fullest = fitted if fullest is None or fitted.count > fullest.count else fullest
+        if fullest.count >= ENOUGH_PLANETS or default.keys() <= chosen.keys():
+            break
+    assert fullest is not None
+    if fullest.count < FEWEST_PLANETS:
+        raise InputError(
+            f"A power law needs at least {FEWEST_PLANETS} planets, but {np.count_nonzero(stars):,} stars have "
+            f"{fitted.count:.3g} with {fitted}. Fit a wider range or more stars, or use form='grid'."
+        )
+    return fullest
+
+
+def _range_of(exposure: Exposure, stars: Flags, box: Edges, widened: bool) -> FittedRange:
+    planets, zones = exposure.planets, Starlight(box.get("insolation")).around(exposure.survey)
+    inside = stars[planets.star] & (cells_of(planets.period, box["period"]) >= 0)
+    inside &= cells_of(planets.size, box[exposure.size_name]) >= 0
+    if zones:
+        inside &= zones.cells(planets.star, planets.period) >= 0
+    return FittedRange(box, zones.periods() if zones else None, planets.where(inside), widened)

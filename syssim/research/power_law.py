@@ -1,0 +1,273 @@
+"""A power law in period and size, fitted to a survey's planets as a Poisson process."""
+
+import dataclasses
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from syssim.arrays import Flags, Floats, Indices, summarise_draws
+from syssim.errors import InputError, check_number
+from syssim.kernels.constants import YEAR
+from syssim.research.boxes import UNITS, Edges, cells_of
+from syssim.research.exposure import PERIOD_STEP, SIZE_STEP, Exposure, Strip, narrow_edges
+from syssim.research.fitted_ranges import FittedRange
+from syssim.research.starlight import SOLAR_TEFF
+
+DRAWS = 4000
+_DRAWS_AT_ONCE = 100
+_PRIOR_WIDTH, _TEFF_PRIOR_WIDTH = 5.0, 10.0
+"""The standard deviations of the normal priors on the slopes, which are centred on 0."""
+_TEFF_STEP = 0.06
+"""The width in ln Teff of the groups of stars whose completeness is summed."""
+_BREAKS = 12
+_STARS = 500
+"""How many evenly ranked stars stand for all, in the mean of a law over stars."""
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PowerLawForm:
+    """Which power law to fit, and to which planets.
+
+    Attributes
+    ----------
+    fitted
+        The (low, high) of ``period`` (days) and of ``radius`` or ``mass`` (Earth units), where the user chose them.
+    break_at
+        The size at which the slope in size changes, in Earth units; ``"free"`` to fit it; or None for one slope.
+    teff_slope
+        Whether the rate also follows a power of the star's temperature.
+    seed
+        Fixes the posterior draws.
+    """
+
+    fitted: Edges = dataclasses.field(default_factory=dict)
+    break_at: Any = None
+    teff_slope: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.break_at is not None and not (isinstance(self.break_at, str) and self.break_at == "free"):
+            check_number("break_at", self.break_at, 0.01, 1e6, "Earth units, or 'free'")
+        if not isinstance(self.teff_slope, bool | np.bool_):
+            raise InputError(
+                f"teff_slope is {self.teff_slope!r}; it must be true or false. The slope itself is fitted."
+            )
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PowerLaw:
+    """The posterior of F R^α (P/1 yr)^β (Teff/5,772 K)^γ, the planets per star and per unit of ln R and ln P.
+
+    R is the size in Earth units. Above a break, its slope is another, and the law stays continuous.
+
+    Attributes
+    ----------
+    draws
+        A row for each posterior draw, with ``density`` (F), ``size_slope`` (α) and ``period_slope`` (β); if they were
+        fitted, also ``size_slope_above``, ``break_at`` (Earth units) and ``teff_slope`` (γ).
+    fitted
+        The range of the planets that it was fitted to, and their number.
+    p_value
+        The chance of so large a χ² between those planets and the law, on 4 × 4 cells. NaN if they are too few.
+    """
+
+    draws: pd.DataFrame
+    fitted: FittedRange
+    p_value: float
+
+    def summary(self) -> pd.DataFrame:
+        """Return a row for each parameter, with its ``median``, and ``plus`` and ``minus`` for the central 68.3%."""
+        return summarise_draws(self.draws)
+
+    def over_sizes(self, edges: Floats) -> Floats:
+        """Return ∫ F R^α d ln R between some `edges` (Earth units), with a row for each draw."""
+        density, slope = self._column("density"), self._column("size_slope")
+        low, high = np.log(edges[:-1]), np.log(edges[1:])
+        if "break_at" not in self.draws:
+            return density * _integral(slope, low, high)
+        above, knee = self._column("size_slope_above"), np.log(self._column("break_at"))
+        smaller = _integral(slope, np.minimum(low, knee), np.minimum(high, knee))
+        larger = _integral(above, np.maximum(low, knee), np.maximum(high, knee))
+        return density * (smaller + np.exp((slope - above) * knee) * larger)
+
+    def over_periods(self, shortest: Floats, longest: Floats, teff: Floats) -> Floats:
+        """Return each draw's mean over some stars of (Teff/5,772 K)^γ ∫ (P/1 yr)^β d ln P.
+
+        Parameters
+        ----------
+        shortest, longest, teff
+            For each star, the ends of the integral in days, and its temperature in kelvin.
+        """
+        if not len(rows := np.flatnonzero(longest > shortest)):
+            return np.zeros(len(self.draws))
+        share, sloped = len(rows) / len(teff), "teff_slope" in self.draws
+        rank = shortest[rows] * longest[rows]
+        if (alike := np.ptp(rank) == 0) and not sloped:
+            rows = rows[:1]
+        elif len(rows) > _STARS:
+            rows = rows[
+                np.argsort(teff[rows] if alike else rank)[((np.arange(_STARS) + 0.5) * len(rows) / _STARS).astype(int)]
+            ]
+        values = _integral(self._column("period_slope"), np.log(shortest[rows] / YEAR), np.log(longest[rows] / YEAR))
+        if sloped:
+            values *= np.exp(self._column("teff_slope") * np.log(teff[rows] / SOLAR_TEFF))
+        return share * values.mean(axis=1)
+
+    def _column(self, name: str) -> Floats:
+        return self.draws[name].to_numpy()[:, None]
+
+
+def _integral(slope: Floats, low: Floats, high: Floats) -> Floats:
+    """Return ∫ exp(slope x) dx from `low` to `high`."""
+    from scipy.special import exprel
+
+    return np.exp(slope * low) * (high - low) * exprel(slope * (high - low))
+
+
+class _Points(NamedTuple):
+    """Planets or narrow cells: ln size, ln(P/1 yr) and ln(Teff/5,772 K) of each, and its reliability or exposure."""
+
+    size: Floats
+    period: Floats
+    teff: Floats
+    weight: Floats
+
+    def terms(self, knee: float | None, sloped: bool) -> Floats:
+        """Return what multiplies each slope in the logarithm of a law that breaks at ln size = `knee`."""
+        sizes = [self.size] if knee is None else [np.minimum(self.size, knee), np.maximum(self.size - knee, 0)]
+        return np.column_stack([*sizes, self.period, *[self.teff] * sloped])
+
+
+def fit_power_law(exposure: Exposure, stars: Flags, fitted: FittedRange, form: PowerLawForm) -> PowerLaw:
+    """Fit a power law to the planets of some `stars` in the `fitted` range.
+
+    The posterior is drawn by the weighted likelihood bootstrap (Newton & Raftery 1994). In each draw a candidate is
+    kept with its reliability, every star gets an exponential weight, and the weighted likelihood times the prior is
+    maximised. The number of detections has Jeffreys' prior. For lone, sure planets this nears the Poisson posterior;
+    it is wider where planets share a star, since those are found together.
+    """
+    teff, size_range = np.log(exposure.survey.column("teff") / SOLAR_TEFF), fitted.box[exposure.size_name]
+    if form.teff_slope and np.ptp(teff[stars]) == 0:
+        raise InputError("teff_slope needs stars of different temperatures, but these all have the same.")
+    fixed = [] if form.break_at in (None, "free") else [float(form.break_at)]
+    if fixed and not size_range[0] < fixed[0] < size_range[1]:
+        raise InputError(
+            f"break_at is {fixed[0]:g}, but must lie inside the fitted range, {size_range[0]:.3g} to "
+            f"{size_range[1]:.3g} {UNITS[exposure.size_name]}."
+        )
+    sizes = narrow_edges(np.sort([*size_range, *fixed]), SIZE_STEP**0.5 if form.break_at == "free" else SIZE_STEP)
+    periods = narrow_edges(fitted.box["period"], PERIOD_STEP)
+    cells = _exposed_cells(exposure, stars, fitted, periods, sizes, teff, form.teff_slope)
+    found = fitted.planets
+    planets = _Points(np.log(found.size), np.log(found.period / YEAR), teff[found.star], found.reliability)
+    system = np.unique(found.star, return_inverse=True)[1]
+    draws = _draw_posterior(planets, system, cells, form)
+    return PowerLaw(draws, fitted, _p_value(planets, system, cells, draws, np.log(periods / YEAR), np.log(sizes)))
+
+
+def _exposed_cells(
+    exposure: Exposure, stars: Flags, fitted: FittedRange, periods: Floats, sizes: Floats, teff: Floats, sloped: bool
+) -> _Points:
+    """Return the exposure of each narrow cell, at the mean place of the detections that it would have."""
+    group = ((teff - teff.min()) / _TEFF_STEP * sloped).astype(np.int64)
+    groups = group.max() + 1
+
+    def sums(strip: Strip) -> Floats:
+        cell = (np.arange(len(strip.size))[:, None] * groups + group[strip.star]).ravel()
+        places = np.log(strip.size), np.log(strip.period / YEAR), teff[strip.star], 1.0
+        return np.array([np.bincount(cell, (strip.exposure * place).ravel()) for place in places])
+
+    totals = np.hstack(list(exposure.map_strips(sums, stars, fitted.zone, periods, sizes).values()))
+    if not (totals := totals[:, totals[-1] > 0]).size:
+        raise InputError(f"The survey's detection could find no planet with {fitted}, though it lists some there.")
+    return _Points._make([*totals[:-1] / totals[-1], totals[-1]])
+
+
+def _trial_breaks(planets: _Points, break_at: Any, generator: np.random.Generator) -> list[Any]:
+    """Return the ln sizes at which a law may break. A free break takes a shifted grid over 80% of the planets."""
+    if break_at != "free":
+        return [None if break_at is None else math.log(break_at)]
+    low, high = np.quantile(planets.size, [0.1, 0.9])
+    return list(low + (high - low) * (np.arange(_BREAKS) + generator.random()) / _BREAKS)
+
+
+def _draw_posterior(planets: _Points, system: Indices, cells: _Points, form: PowerLawForm) -> pd.DataFrame:
+    """Return the draws. Each takes that one of the trial breaks which suits its weights best."""
+    broken = form.break_at is not None
+    names = ["size_slope", *["size_slope_above"] * broken, "period_slope"]
+    names += ["teff_slope"] * bool(form.teff_slope)
+    widths = np.array([_TEFF_PRIOR_WIDTH if name == "teff_slope" else _PRIOR_WIDTH for name in names])
+    starts, rows = np.zeros((_BREAKS, len(names))), []
+    generator, each = np.random.default_rng(form.seed), np.arange(_DRAWS_AT_ONCE)
+    for _ in range(DRAWS // _DRAWS_AT_ONCE):
+        knees = _trial_breaks(planets, form.break_at, generator)
+        terms = [(planets.terms(knee, form.teff_slope), cells.terms(knee, form.teff_slope)) for knee in knees]
+        weights = generator.standard_exponential((_DRAWS_AT_ONCE, system.max() + 1))[:, system]
+        weights *= generator.random(weights.shape) < planets.weight
+        count, centres = weights.sum(axis=1), generator.normal(0, widths, (_DRAWS_AT_ONCE, len(names)))
+        fits = [
+            _maximise(weights @ own, count, exposed, cells.weight, centres, widths, start)
+            for (own, exposed), start in zip(terms, starts, strict=False)
+        ]
+        slopes, exposed, heights = map(np.array, zip(*fits, strict=True))
+        starts, best = np.median(slopes, axis=1), heights.argmax(axis=0)
+        density = (count + generator.gamma(0.5, size=_DRAWS_AT_ONCE)) * np.exp(-exposed[best, each])
+        breaks = [np.exp(np.take(knees, best))] if broken else []
+        rows.append(np.column_stack([density, slopes[best, each], *breaks]))
+    return pd.DataFrame(np.vstack(rows), columns=["density", *names, *["break_at"] * broken])
+
+
+def _maximise(
+    sums: Floats, count: Floats, terms: Floats, exposure: Floats, centres: Floats, widths: Floats, start: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Maximise θ·sums − count ln X(θ) − ½ Σ ((θ − centres)/widths)² for each draw, by damped Newton steps.
+
+    X(θ) = Σ exposure exp(θ·terms) is the number of detections to expect for F = 1. The function is concave.
+    Return the slopes θ, ln X, and the maximum.
+    """
+    slopes, size = np.tile(start, (len(count), 1)), len(widths)
+    products = (terms[:, :, None] * terms[:, None, :]).reshape(len(terms), -1)
+    for _ in range(200):
+        expected = np.exp(slopes @ terms.T) * exposure
+        total = expected.sum(axis=1)
+        mean = expected @ terms / total[:, None]
+        spread = (expected @ products / total[:, None]).reshape(-1, size, size) - mean[:, :, None] * mean[:, None, :]
+        gradient = sums - count[:, None] * mean - (slopes - centres) / widths**2
+        step = np.linalg.solve(count[:, None, None] * spread + np.diag(widths**-2), gradient[..., None])[..., 0]
+        if (step * gradient).sum(axis=1).max() < 1e-4:  # Every draw is within 0.01 standard deviations.
+            penalty = (((slopes - centres) / widths) ** 2).sum(axis=1) / 2
+            return slopes, np.log(total), (slopes * sums).sum(axis=1) - count * np.log(total) - penalty
+        slopes += step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
+    raise InputError("The power law does not converge on these planets. Fit it to another range, or use form='grid'.")
+
+
+def _p_value(
+    planets: _Points, system: Indices, cells: _Points, draws: pd.DataFrame, periods: Floats, sizes: Floats
+) -> float:
+    """Return the p-value of Pearson's χ² on up to 4 × 4 cells, over those in which the law expects a few planets.
+
+    The cells are made of narrow ones, whose edges are the logarithms `periods` and `sizes`.
+    """
+    from scipy.special import chdtrc
+
+    def coarse(points: _Points) -> Any:
+        period, size = (
+            cells_of(values.clip(edges[0], edges[-1]), edges) * 4 // (len(edges) - 1)
+            for values, edges in ((points.period, periods), (points.size, sizes))
+        )
+        return period * 4 + size
+
+    middle = draws.median()
+    knee = math.log(middle["break_at"]) if "break_at" in middle else None
+    slopes = middle[[name for name in draws if "slope" in name]].to_numpy()
+    expected = np.bincount(coarse(cells), cells.weight * np.exp(cells.terms(knee, "teff_slope" in middle) @ slopes), 16)
+    expected *= planets.weight.sum() / expected.sum()
+    found, used = np.bincount(coarse(planets), planets.weight, 16), expected >= 3
+    # Planets that share a star and a cell scatter more than lone ones, and doubtful ones less.
+    shared = np.bincount(np.unique(system * 16 + coarse(planets), return_inverse=True)[1], planets.weight)
+    dispersion = (shared**2).sum() / shared.sum()
+    freedom = np.count_nonzero(used) - len(draws.columns.drop("teff_slope", errors="ignore"))
+    chi_square = ((found - expected)[used] ** 2 / expected[used]).sum() / dispersion
+    return float(chdtrc(freedom, chi_square)) if freedom > 0 else math.nan

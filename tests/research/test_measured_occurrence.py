@@ -1,0 +1,378 @@
+"""Rates from a survey's own planets: against published ones, exact cases and mock surveys."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import uniform_stars
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from research.occurrence_checks import (
+    TUTORIAL_LAW,
+    TUTORIAL_STARS,
+    against_truth,
+    beside_hsu,
+    dr25,
+    mock,
+    power_law_model,
+    true_rates,
+)
+from scipy import stats
+
+import syssim
+import syssim_surveys
+from syssim.arrays import ONE_SIGMA
+from syssim.plots import plot_occurrence
+from syssim.survey import Detection, Search
+from syssim.survey.search import NOISE
+from syssim.survey.transits.detector import DEPTH_NOISE
+
+pytestmark = pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")
+
+BOX = {"period": (10, 100), "radius": (1, 4)}
+EARTHS = {"radius": (0.5, 1.5), "habitable": "conservative"}
+
+
+def occurrence(source, **question):
+    return syssim.occurrence(source, threads=1, **question)
+
+
+@dataclasses.dataclass(frozen=True)
+class Tenth(Detection):
+    """Finds a tenth of the planets within 100 days, and none beyond. It gives only its mean completeness."""
+
+    name = "tenth"
+    measured = ("period", "radius")
+
+    def observe(self, sky, prepared):
+        raise NotImplementedError
+
+    def completeness(self, prepared, sizes, periods, max_impact, threads):
+        return np.outer(np.ones(len(sizes)), 0.1 * (periods[0] < 100) * np.ones(len(periods)))
+
+
+@dataclasses.dataclass(frozen=True)
+class Perfect(Detection):
+    """Finds every planet. What it prepares is a `Sensitivity`."""
+
+    name = "perfect"
+    size_name = "radius"
+
+    def observe(self, sky, prepared):
+        raise NotImplementedError
+
+    def prepare(self, stars, notes):
+        object.__setattr__(self, "strengths", lambda: np.zeros(len(stars)))
+        return self
+
+    def sizes(self, detections):
+        return detections["radius"]
+
+    def chances(self, star, period, sizes, cuts):
+        return np.ones(sizes.shape), np.ones(sizes.shape, bool), np.zeros(sizes.shape)
+
+
+def listed(detection, stars, star, period, radius, **columns):
+    columns |= {"system": star, "star": star, "period": period, "radius": radius}
+    survey = syssim.Survey(stars, detection=detection)
+    return survey.with_detections({name: np.broadcast_to(v, len(star)) for name, v in columns.items()})
+
+
+def tenth(star, **columns):
+    """Return 1,000 stars with planets at 20 days and 2 Earth radii, so that E is 100."""
+    return listed(Tenth(), uniform_stars(1000), np.array(star, int), 20.0, 2.0, **columns)
+
+
+def test_against_hsu(outside_data):
+    cells = beside_hsu(outside_data / "kepler" / "Hsu2019original.tsv")
+    full = cells[cells.candidates >= 10]
+    assert len(cells) == 130
+    assert len(full) > 55
+    assert 0.85 < (full.planets_per_star / full.fVett).median() < 1.15
+    assert (full.sigmas.abs() < 2).mean() >= 0.9
+    theirs = cells.query("4 <= period_from < 128 and 1 <= radius_from < 4").fVett.sum()
+    assert occurrence("kepler-dr25", period=(4, 128), radius=(1, 4)).planets_per_star == pytest.approx(theirs, rel=0.15)
+
+
+def test_against_brysons_tutorial():
+    found = occurrence(dr25().subset(TUTORIAL_STARS), period=(50, 200), radius=(1, 2), **TUTORIAL_LAW)
+    density = found.parameters.loc["density"]
+    assert density["median"] - density["minus"] < 0.127 + 0.082
+    assert density["median"] + density["plus"] > 0.127 - 0.052
+    assert found.planets_per_star == pytest.approx(0.17, rel=0.25)
+    assert found.table.extrapolated_share[0] == 0
+    assert "extrapolated to" not in repr(found)
+
+
+def test_against_dressing_and_charbonneau(m_dwarfs):
+    found = occurrence(m_dwarfs, period=(0, 200), radius=(1, 4))
+    assert abs(found.planets_per_star - 2.5) < 2 * np.hypot(0.2, np.ptp(found.interval) / 2)
+    assert list(found.edges["period"]) == [0.5, 200]
+
+
+def test_intervals_of_counts_cover_in_mock_surveys():
+    # The share of 360 cells has an error of 0.025, or a little more since cells share systems.
+    box = {"period": [3, 10, 30, 100], "radius": [1, 1.5, 2.5, 4, 10]}
+    mocks = [mock("clustered", dr25(), seed) for seed in range(1, 31)]
+    cells = against_truth(mocks, true_rates("clustered", dr25(), 4, **box), **box)
+    assert cells.covered.mean() == pytest.approx(0.683, abs=0.075)
+    assert cells.ratio.mean() == pytest.approx(1, abs=0.025)
+
+
+def test_a_power_law_is_recovered_and_its_intervals_cover():
+    # Four parameters of 20 mocks. The root mean square of their errors, in σ, is known to 0.1.
+    survey, errors = dr25().subset(dr25().stars.index % 2 == 0), []
+    density = 0.5 / (0.5**-0.5 - 10**-0.5) * 0.5 * 365.25**0.5 / (500**0.5 - 3**0.5)
+    for seed in range(20):
+        fitted = {"period": (20, 400), "radius": (1, 4), "form": "power-law", "teff_slope": True}
+        draws = occurrence(mock(power_law_model(), survey, seed), **fitted).laws[0].draws
+        draws = draws.assign(density=np.log(draws.density))
+        errors.append((draws.median() - [np.log(density), -0.5, 0.5, 0]) / draws.std())
+    assert np.sqrt(np.mean(np.square(errors))) == pytest.approx(1, abs=0.3)
+    assert np.abs(np.mean(errors, axis=0)).max() < 3 / np.sqrt(20)
+
+
+def test_radial_velocities_give_rates_by_minimum_mass():
+    survey = syssim_surveys.radial_velocity(uniform_stars(20_000), visits=60, baseline=2000, error=1, jitter=1)
+    catalog = syssim.simulate("clustered", survey=survey, seed=1, threads=1)
+    found = occurrence(survey.with_detections(catalog.observed.columns), period=(3, 100), mass=[4, 8, 16, 64])
+    planets = catalog.planets.query("period < 100")
+    truth = np.histogram(planets.mass * np.sin(np.radians(planets.inclination)), [4, 8, 16, 64])[0] / len(survey)
+    assert found.table.completeness.min() < 0.6
+    np.testing.assert_allclose(found.planets_per_star, truth, rtol=0.08)  # Counts of thousands, and errors in K.
+    assert "minimum_mass_from" in found.table
+    assert "M sin i" in repr(found)
+    assert plot_occurrence(found).axes[0].get_xlabel() == "Minimum mass (Earth masses)"
+    with pytest.raises(syssim.InputError, match="Give mass in place of radius"):
+        occurrence(found.survey, **BOX)
+
+
+def test_the_completeness_is_that_of_measured_radii():
+    # Few planets under 1.6 Earth radii are found around these stars, and noise carries others there.
+    # The trial planets give so far a tail to a few per cent.
+    survey, radius = syssim.Survey(uniform_stars(1000, cdpp=600)), np.geomspace(1, 4, 20_001)[1::2]
+    star, period = np.zeros(len(radius), int), np.full(len(radius), 5.0)
+    chance, _, error = (part[0] for part in survey.detector.chances(star, period, radius[None], survey.cuts))
+    under = stats.norm.cdf(np.log(1.6 / radius) / error)
+    none = {name: values[:0] for name, values in dr25().observed.columns.items()}
+    found = occurrence(survey.with_detections(none), period=(4.99, 5.01), radius=(1, 1.6))
+    assert found.table.completeness[0] * np.log(1.6) == pytest.approx((chance * under).mean() * np.log(4), rel=0.05)
+    assert (chance * under).sum() > 2 * chance[radius < 1.6].sum()
+    assert NOISE["depth"] == DEPTH_NOISE
+
+
+def test_a_count_has_the_posterior_of_one_jeffreys_prior():
+    found = occurrence(tenth(range(7)), **BOX)
+    assert found.planets_per_star == pytest.approx(0.07)
+    assert found.interval == pytest.approx(stats.gamma.ppf(ONE_SIGMA[::2], 7.5) / 100)
+    assert not hasattr(found, "host_share")
+    assert not found.table.filter(like="host").size
+
+
+def test_limits_and_blind_cells():
+    table = occurrence(tenth([]), period=[1, 10, 100, 1000], radius=(1, 4)).table
+    np.testing.assert_allclose(table.upper_limit, [0.029957, 0.029957, np.nan], rtol=1e-4)
+    np.testing.assert_array_equal(table.planets_per_star, [0, 0, np.nan])
+    half = occurrence(tenth(range(7)), period=(12.5, 800), radius=(1, 4))
+    assert (half.planets_per_star, half.table.blind_share[0]) == pytest.approx((0.07, 0.5))
+    assert "in the 50% of the box that it sees" in half.heading()
+
+
+def test_doubtful_planets_and_siblings_widen_the_interval():
+    def variance(found):
+        assert found.planets_per_star == pytest.approx(4)
+        return (np.ptp(found.interval) / 2 * 100) ** 2
+
+    assert variance(occurrence(tenth(range(400)), **BOX)) == pytest.approx(400, rel=0.01)
+    assert variance(occurrence(tenth(np.arange(400) // 2), **BOX)) == pytest.approx(800, rel=0.01)
+    doubtful = occurrence(tenth(range(800), reliability=0.5), **BOX)
+    assert variance(doubtful) == pytest.approx(400 + 800 * 0.5 * 0.5, rel=0.01)
+    assert "count as 400.0" in repr(doubtful)
+    with pytest.raises(syssim.InputError, match=r"reliability of 1\.5; it must be a number from 0 to 1"):
+        occurrence(tenth([3], reliability=1.5), **BOX)
+
+
+def test_a_broken_law_of_doubtful_planets():
+    # Slopes of 1 and −3 about 2 Earth radii, flat in period, with a rate that goes as teff⁻².
+    generator, teff = np.random.default_rng(1), np.linspace(4000, 6500, 2000)
+    star = np.sort(generator.choice(2000, 3000, p=teff**-2 / (teff**-2).sum()))
+    radius = 2 * np.exp(np.where(generator.random(3000) < 0.75, -1, 1 / 3) * generator.exponential(size=3000))
+    planets = star, 10 ** generator.uniform(1, 2, 3000), radius
+    survey = listed(Perfect(), uniform_stars(2000, teff=teff), *planets, reliability=0.5)
+    question = {**BOX, "form": "power-law", "teff_slope": True}
+    found = occurrence(survey, **question, break_at="free", by="teff", bins=2)
+    (law,) = found.laws
+    truth = pd.Series({"size_slope": 1, "size_slope_above": -3, "period_slope": 0, "teff_slope": -2, "break_at": 2})
+    assert ((law.draws.median() - truth).dropna().abs() < 3 * law.draws.std()[truth.index].sort_index()).all()
+    np.testing.assert_allclose(found.planets_per_star, found.table.planets / 1000, rtol=0.05)
+    assert law.p_value > 0.01
+    assert "poorly" in repr(occurrence(survey, **question))
+    total = occurrence(survey, **question, break_at=2)
+    assert total.interval == pytest.approx(occurrence(survey, **BOX).interval, rel=0.01)
+
+
+def test_true_radii_undo_the_depth_law():
+    planets = pd.DataFrame({"star": [0, 1, 2, 3], "period": 20, "radius": [1, 2, 4, 12], "impact": [0, np.nan, 0.9, 1]})
+    for law in ("central", "limb-darkened"):
+        survey = syssim.Survey(uniform_stars(500), planets, depth_law=law)
+        np.testing.assert_array_equal(survey.detector.sizes(survey.observed.columns), planets.radius)
+        found = occurrence(survey, period=(10, 30), radius=[1, 1.02, 2, 2.02, 4, 4.04, 12, 12.1])
+        assert list(found.table.candidates) == [1, 0, 1, 0, 1, 0, 1]
+
+
+def test_the_completeness_of_a_cell_is_its_mean_and_honours_the_cuts(small):
+    radii, periods = np.geomspace(1, 2, 13)[1::2], np.geomspace(30, 200, 13)[1::2]
+    exact = small.with_settings(noise=False)
+    for cuts in ({}, {"max_impact": 0.5}):
+        found = occurrence(exact.with_detections(small.observed.columns, cuts=cuts), period=(30, 200), radius=(1, 2))
+        mean = small.completeness(radii, periods, **cuts, threads=1).to_numpy().mean()
+        assert found.table.completeness[0] == pytest.approx(mean, rel=0.02)
+    # Measured radii are 6% above the true ones, so a list that was cut at 10 lacks true radii of 9.7.
+    assert occurrence(small, period=(3, 10), radius=[9, 9.2, 9.7, 10]).table.completeness.round(2).tolist()[::2] == [
+        0.08,
+        0,
+    ]
+
+
+@dataclasses.dataclass(frozen=True)
+class Averaged(Detection):
+    """Kepler's search, without its sensitivity star by star."""
+
+    name = "averaged"
+
+    def observe(self, sky, prepared):
+        raise NotImplementedError
+
+    def prepare(self, stars, notes):
+        return [Search().prepare(stars, notes)]
+
+    def completeness(self, prepared, *grid):
+        return Search().completeness(prepared[0], *grid)
+
+
+def test_a_mean_completeness_gives_the_same_rates():
+    columns = dr25().observed.columns | {"radius": dr25().detector.sizes(dr25().observed.columns)}
+    question = {"period": (20, 40), "radius": (2, 3), "insolation": (5, 20)}
+    averaged = occurrence(dr25().with_detections(columns).with_detection(Averaged()), **question)
+    assert averaged.planets_per_star == pytest.approx(occurrence(dr25(), **question).planets_per_star, rel=0.03)
+
+
+@settings(max_examples=10)
+@given(st.floats(0.6, 300), st.floats(0.6, 12), st.sampled_from(["teff", "radius", "kepid"]))
+def test_bins_are_subsets_and_intervals_hold_their_rates(small, period, radius, by):
+    survey = small.with_detections(small.observed.columns, cuts={})
+    box = {"period": [0.5, period, 500], "radius": [0.5, radius, 16]}
+    found = occurrence(survey, **box, by=by, bins=2)
+    lower = occurrence(survey.subset(survey.column(by) < found.edges[found.by][1]), **box)
+    pd.testing.assert_frame_equal(found.table.iloc[:4, 2:], lower.table)
+    table = found.table.dropna(subset="planets_per_star")
+    assert table.planets_per_star.between(table.planets_per_star_low, table.planets_per_star_high, "left").all()
+
+
+def test_eta_earth_says_what_it_rests_on(command, tmp_path):
+    found = occurrence("kepler-dr25", **EARTHS, form="power-law")
+    law, teff = found.laws[0], dr25().column("teff")
+    assert found.stars_left_out == np.count_nonzero(teff > 7200) > 0
+    # The same integral, by the midpoint rule around every star.
+    stars, draw = dr25().stars[teff <= 7200], law.draws.iloc[0]
+    x = stars.teff - 5780
+    inner = 1.107 + 1.332e-4 * x + 1.580e-8 * x**2 - 8.308e-12 * x**3 - 1.931e-15 * x**4
+    outer = 0.356 + 6.171e-5 * x + 1.698e-9 * x**2 - 3.198e-12 * x**3 - 5.575e-16 * x**4
+    years = [np.sqrt((stars.radius**2 * (stars.teff / 5772) ** 4 / s) ** 1.5 / stars.mass) for s in (inner, outer)]
+    over_period = (np.geomspace(*years, 21)[1::2] ** draw.period_slope).mean(axis=0) * np.log(years[1] / years[0])
+    over_radius = (np.geomspace(0.5, 1.5, 101)[1::2] ** draw.size_slope).mean() * np.log(3)
+    expected = draw.density * over_radius * over_period.mean()
+    assert found.samples["planets_per_star"][0, 0] == pytest.approx(expected, rel=0.005)
+    line = "occurrence kepler-dr25 --radius 0.5,1.5 --habitable conservative --form power-law"
+    status, printed = command(*line.split(), "--out", tmp_path / "eta.csv")
+    assert (status, printed.splitlines()[0]) == (0, found.heading())
+    assert f"{found.planets_per_star:.3g} +" in found.heading()
+    assert "period from 50 to 400 days, radius from 0.75 to 2.5" in printed
+    assert "extrapolated to period over 400 days and radius under 0.75" in printed
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "eta.csv"), found.table)
+    assert occurrence("kepler-dr25", **EARTHS).table.blind_share[0] > 0.5
+
+
+def test_a_box_with_few_planets_is_widened_unless_the_range_is_chosen():
+    box = {"period": (200, 400), "radius": (0.8, 1.2), "form": "power-law"}
+    found = occurrence("kepler-dr25", **box)
+    assert found.table.planets[0] < 5
+    assert 20 <= found.laws[0].fitted.count < 60
+    assert "wider than the default" in repr(found)
+    with pytest.raises(syssim.InputError, match="needs at least 10 planets"):
+        occurrence("kepler-dr25", **box, fit_period=(200, 400), fit_radius=(0.8, 1.2))
+
+
+def test_own_files_on_the_command_line(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stars = uniform_stars(400, teff=np.linspace(4000, 6000, 400))
+    planets = pd.DataFrame({"star": range(9), "period": 20, "radius": 2.5, "minimum_mass": 900, "reliability": 0.5})
+    stars.to_csv("stars.csv", index=False)
+    planets.to_csv("planets.csv", index=False)
+    files = ["--stars", "stars.csv", "--planets", "planets.csv"]
+    status, printed = command("occurrence", *files, "--cut", "period=1,50", "--radius", "1,2,4", "--out", "rates.csv")
+    assert (status, printed.count("was cut to 1 to 50 days")) == (0, 1)
+    expected = occurrence(syssim.Survey(stars, planets), period=(1, 50), radius=[1, 2, 4])
+    pd.testing.assert_frame_equal(pd.read_csv("rates.csv"), expected.table)
+    campaign = [word for value in ("visits=50", "baseline=900", "error=1") for word in ("--detection", value)]
+    status, printed = command(
+        "occurrence", "radial-velocity", *files, *campaign, "--period", "10,30", "--mass", "600,1200"
+    )
+    assert (status, "Planets per star: 0.0115 " in printed) == (0, True)  # 4.5 of 400 stars, at 97.5%.
+    planets.assign(reliability=50).to_csv("planets.csv", index=False)
+    for words, message in (
+        (files, "from 0 to 1"),
+        (files[:2], "no detected planets"),
+        ([], "Give a SOURCE"),
+        (["clustered", *files], "rates from real planets"),
+        (["kepler", "--survey", "tess"], "a survey already"),
+        (["kepler", "--set", "tries=3"], "--set goes with a model"),
+        (["kepler-dr52"], "Did you mean 'kepler-dr25'"),
+    ):
+        status, printed = command("occurrence", *words)
+        assert (status, message in " ".join(printed.split())) == (1, True), printed
+
+
+def test_the_map_marks_limits_and_blind_cells():
+    found = occurrence(tenth(range(7)), period=[1, 10, 100, 1000], radius=[1, 3, 9])
+    axes = plot_occurrence(found).axes[0]
+    assert sorted(text.get_text().split("\n")[0] for text in axes.texts) == ["0.07", *["< 0.03"] * 3]
+    assert axes.collections[1].get_array().count() == 2
+    with pytest.raises(syssim.InputError, match="Unknown rate 'host_share'"):
+        plot_occurrence(found, "host_share")
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ({"period": (100, 400)}, "cut to those from 3 to 300 days"),
+        ({"radius": (0.2, 2)}, "cut to those from 0.5 to 10 Earth radii"),
+        ({"period": (400, 500), "form": "power-law"}, "cut to those from 3 to 300 days"),
+        ({"form": "power-law", "fit_period": (50, 400)}, "fitted range has period from 50 to 400 days, but .* cut to"),
+        ({"insolation": (1e-4, 1e-3)}, "but the survey's planets were cut to"),
+        ({"period": (3, 5), "habitable": "optimistic"}, "but the box has"),
+        ({"mass": (1, 2)}, "does not measure a planet's mass"),
+        ({"form": "spline"}, "Unknown form"),
+        ({"teff_slope": True}, "go with form='power-law'"),
+        ({"form": "power-law", "teff_slope": -2}, "true or false"),
+        ({"form": "power-law", "break_at": "valley"}, "or 'free'"),
+        ({"form": "power-law", "break_at": 30}, "inside the fitted range"),
+        ({"catalogs": 3}, "go with a model"),
+        ({"by": "age"}, "no column 'age'"),
+        ({"period": np.geomspace(3, 300, 200), "radius": np.geomspace(1, 9, 200)}, "39,601 cells"),
+    ],
+)
+def test_bad_questions_are_refused(small, question, message):
+    with pytest.raises(syssim.InputError, match=message):
+        occurrence(small, **question)
+
+
+def test_bad_sources_are_refused():
+    for source, question, message in (
+        (syssim.Survey(uniform_stars(5)), BOX, "no detected planets"),
+        ("kepler-dr25", {"period": (1, 10)}, r"Give radius as \(low, high\)"),
+        ("clustered", {"form": "power-law"}, "a survey's real planets"),
+    ):
+        with pytest.raises(syssim.InputError, match=message):
+            occurrence(source, **question)
