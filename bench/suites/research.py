@@ -10,6 +10,7 @@ import pandas as pd
 import syssim
 import syssim_color
 from bench.harness import Case, Job, command_case, peak_megabytes, print_rows, scratch
+from tests.research.occurrence_checks import HSU_GRID
 
 ORIGINAL = 44
 """Yardsticks per full catalogue in the Julia program."""
@@ -17,6 +18,7 @@ ORIGINAL = 44
 EARTH = {"period": (8, 12), "radius": (0.9, 1.1)}
 VENUS = {"period": (215, 235), "radius": (0.9, 1), "mass": (0.77, 0.86)}
 GRID = {"period": np.geomspace(3, 300, 11), "radius": np.geomspace(0.5, 10, 11)}
+ETA_EARTH = {"radius": (0.5, 1.5), "habitable": "conservative", "form": "power-law"}
 
 
 def conditioned(count: int, **condition: Any) -> Job:
@@ -26,6 +28,15 @@ def conditioned(count: int, **condition: Any) -> Job:
 def counting(**grid: Any) -> Job:
     catalog = syssim.simulate("max-amd", seed=1)
     return lambda _: syssim.occurrence(catalog, **grid).table
+
+
+def measuring(stars: int, **question: Any) -> Job:
+    """Return a job on a survey of that many of Kepler's stars, whose planets are a model's."""
+    survey = syssim.survey.kepler_dr25()
+    if stars != len(survey):
+        survey = survey.of_rows(np.random.default_rng(1).integers(len(survey), size=stars))
+        survey = survey.with_detections(syssim.observe("clustered", survey=survey, seed=1).columns)
+    return lambda _: syssim.occurrence(survey, **question, threads=1).table
 
 
 def yields(stars: int, catalogs: int) -> Job:
@@ -88,6 +99,16 @@ CASES = [
         lambda: lambda seed: syssim.occurrence("max-amd", **GRID, catalogs=100, seed=seed),
         repeats=1,
     ),
+    Case("measured occurrence on 130 cells, one thread", lambda: measuring(86_760, **HSU_GRID), 8),
+    Case("measured occurrence on 130 cells, 867,600 stars", lambda: measuring(867_600, **HSU_GRID), 88),
+    Case("measured η⊕, one thread", lambda: measuring(86_760, **ETA_EARTH), 40),
+    Case("measured η⊕, 867,600 stars", lambda: measuring(867_600, **ETA_EARTH), 440, repeats=3),
+    Case(
+        "measured η⊕ with a free break and a slope in temperature",
+        lambda: measuring(86_760, **ETA_EARTH, break_at="free", teff_slope=True),
+        40,
+        repeats=3,
+    ),
     Case(
         "predict, 5 catalogues", lambda: lambda seed: syssim.predict("partitioning", "max-amd", catalogs=5, seed=seed)
     ),
@@ -103,6 +124,8 @@ CASES = [
     Case("select from 1,000,000 stars", lambda: selecting(1_000_000), repeats=3),
     command_case("simulate max-amd --format syssim --out {out}"),
     command_case("occurrence max-amd --period 3:300:6 --radius 0.5:10:6 --figure {out}.png"),
+    command_case("occurrence kepler-dr25 --radius 0.5,1.5 --habitable conservative --form power-law"),
+    command_case("occurrence kepler-dr25 --period 0.5:500:10 --radius 0.5:16:13 --by teff --out {out}.csv"),
     command_case("conditioned max-amd --period 8,12 --radius 0.9,1.1 --transits --out {out}"),
     command_case("occurrence max-amd --period 3:300:20 --radius 0.5:10:20 --by teff --catalogs 30 --out {out}.csv"),
     command_case("conditioned max-amd -n 100000 --period 8,12 --radius 0.9,1.1 --out {out}"),
