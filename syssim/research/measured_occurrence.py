@@ -108,7 +108,7 @@ class MeasuredOccurrence(Display):
             if cell["planets_per_star"] == 0
             else " (68.3%)" * (cell["planets_per_star"] > 0)
         )
-        part = f", in the {describe_share(1 - cell['blind_share'])} of the box that it sees" * (
+        part = f", which is blind in {describe_share(cell['blind_share'])} of the box" * (
             not self.laws and 0 < cell["blind_share"] < 1
         )
         return f"Planets per star: {_describe_cell(cell)}{level} with {box}{zone}, {source}{part}."

@@ -176,7 +176,7 @@ def test_limits_and_blind_cells():
     np.testing.assert_array_equal(table.planets_per_star, [0, 0, np.nan])
     half = occurrence(tenth(range(7)), period=(12.5, 800), radius=(1, 4))
     assert (half.planets_per_star, half.table.blind_share[0]) == pytest.approx((0.07, 0.5))
-    assert "in the 50% of the box that it sees" in half.heading()
+    assert "blind in 50% of the box" in half.heading()
 
 
 def test_doubtful_planets_and_siblings_widen_the_interval():
