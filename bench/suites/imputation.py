@@ -131,7 +131,7 @@ def local_archive(rows: int) -> str:
         def do_GET(self) -> None:
             self.send_response(200)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(f"count(*)\n{rows}\n".encode() if "select+count" in self.path else body)
 
         def log_message(self, *_: Any) -> None:
             """Keep the table of timings clean."""

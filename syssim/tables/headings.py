@@ -163,9 +163,8 @@ class Headings:
 
     def _as_error_of(self, field: Field, label: Any) -> Field:
         """Return an error bar's column. It is in its value's unit, unless a user's table gives it another."""
-        inherits = field.layout or _words(label).endswith(
-            ("err_min", "error_min")
-        )  # That is the lower bar, not minutes.
+        # In radius_error_min, the ending marks the lower bar and is not minutes.
+        inherits = field.layout or _words(label).endswith(("err_min", "error_min"))
         return Field(field.quantity, label, field.unit if inherits else self._unit(label) or field.unit)
 
     def _error_bar(self, name: str, prefix: str) -> Any:

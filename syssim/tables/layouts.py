@@ -200,6 +200,8 @@ LAYOUTS = (
             "star_radius": {"koi_srad": "solar"},
             "teff": {"koi_steff": "K"},
             "metallicity": {"koi_smet": "dex"},
+            "j_magnitude": {"koi_jmag": "mag"},
+            "k_magnitude": {"koi_kmag": "mag"},
             "u1": {"koi_ldm_coeff1": ""},
             "u2": {"koi_ldm_coeff2": ""},
         },

@@ -40,7 +40,7 @@ OF_PLANETS = {
     "total_duration": _quantity("hours", "total_duration transit_duration t14"),
     "impact": _quantity("", "impact impact_parameter"),
     "eccentricity": _quantity("", "eccentricity ecc"),
-    "inclination": _quantity("", "inclination"),
+    "inclination": _quantity("degrees", "inclination"),
     "semi_major_axis": _quantity("au", "semi_major_axis"),
     "insolation": _quantity("Earth fluxes", "insolation"),
     "planet_count": _quantity("", "planet_count n_planets number_of_planets"),
