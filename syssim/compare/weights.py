@@ -25,8 +25,9 @@ _CATALOGS = 100
 _MOST_KEPT_DETECTIONS = 500_000
 """Calibration catalogues are kept for users' statistics only up to this size, about 60 MB with their halves."""
 _REMEMBERED_SETS, _REMEMBERED_SIGMAS = 32, 1024
-_PROBED_SYSTEMS, _PROBED_VALUES = 2048, 1024
-"""A user's stage is recognised by this many of its systems, and a user's distribution by this many of its values."""
+_PROBED_SYSTEMS, _PROBED_VALUES, _PROBED_NUMBERS = 2048, 1024, 8
+"""A user's stage is recognised by this many systems, a distribution by this many values, and a number by this many
+different ones."""
 
 
 def _draw(model: Model, survey: Survey, selection: Selection, seed: int) -> Observed:
@@ -156,6 +157,13 @@ def _calibration_key(model: Model, survey: Survey) -> Hashable:
     return source, *map(model.values.get, RANGE_PARAMETERS)
 
 
+def _is_recognisable(kind: str, values: Sequence[Floats]) -> bool:
+    """Say whether a statistic's `values` in some catalogues tell it from others. Counts may differ in one rare bin."""
+    if kind == "number":
+        return len({value.tobytes() for value in values}) >= _PROBED_NUMBERS
+    return kind == "distribution" and sum(map(len, values)) >= _PROBED_VALUES
+
+
 def _fresh_weights(
     model: Model,
     survey: Survey,
@@ -168,7 +176,7 @@ def _fresh_weights(
     """Return σ for statistics whose functions may have changed since the last call.
 
     The survey keeps its latest calibration catalogues, and each σ under a hash of the statistic's values in them.
-    The first catalogues stand for all once they give `_PROBED_VALUES` of a distribution.
+    The first catalogues stand for all once they give enough values to recognise it by.
     """
     kept_key, catalogs = survey.memo.get("calibration", (None, None))
     if kept_key != key:
@@ -181,7 +189,7 @@ def _fresh_weights(
         kind, later, values = term.statistic.kind, (term(catalog) for catalog in catalogs), []
         for value in later:
             values.append(value)
-            if kind == "distribution" and sum(map(len, values)) >= _PROBED_VALUES:
+            if _is_recognisable(kind, values):
                 break
         digest = hashlib.sha256(np.concatenate([[*map(len, values)], *values]).tobytes()).digest()
         memo, name = survey.memo.setdefault("spreads", {}), (key, kind, metric, digest)

@@ -33,14 +33,15 @@ def test_a_users_statistic_is_never_stale(small):
         assert found.sigmas == pytest.approx(syssim.weights("clustered-2019", survey=small, statistics=[statistic]))
 
 
-def test_a_users_distribution_is_recognised_by_a_few_catalogues(small):
+@pytest.mark.parametrize(("kind", "measure"), [("distribution", np.asarray), ("number", np.median)])
+def test_a_users_statistic_is_recognised_by_a_few_catalogues(small, kind, measure):
     longest, calls = [300.0], []
 
     def periods(observed):
         calls.append(len(observed))
-        return observed["period"][observed["period"] < longest[0]]
+        return measure(observed["period"][observed["period"] < longest[0]])
 
-    statistics = [syssim.Statistic("periods", periods, halves=False)]
+    statistics = [syssim.Statistic("periods", periods, kind, halves=False)]
     observed = syssim.observe("clustered", survey=small, seed=1)
     for longest[0] in (300.0, 20.0):
         expected = syssim.weights("clustered-2019", survey=small, statistics=statistics)
