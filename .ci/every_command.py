@@ -36,6 +36,7 @@ simulate max-amd --survey radial-velocity --detection visits=200 --seed 1 --out 
 conditioned max-amd -n 20 --period 8,12 --transits --seed 1
 predict gap_complexity max-amd --catalogs 3 --seed 1
 waterworlds models
+waterworlds classify --radius 2.6 --mass 8.6 --mass-err 1.4 --period 33 --plot plane.png
 waterworlds fit Z --seed 1 --out z
 waterworlds compare 2 Z --method loo --seed 1 --out compared
 waterworlds experiment 1 Z --catalog kepler --size 300 --truth Z --seed 1 --out experiment

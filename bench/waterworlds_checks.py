@@ -1,21 +1,25 @@
 """Checks of the water-world plugin that are too slow for the tests.
 
-    python -m bench.waterworlds_checks paper|accuracy|recovery|efficiency [PLANETS GRID]
+    python -m bench.waterworlds_checks accuracy|recovery|efficiency|seeds
+    python -m bench.waterworlds_checks paper|default FOLDER
 
-They use the ``cks`` sample, or planets and a completeness grid for 36,075 stars.
+`paper` and `default` keep their runs in the folder, resume from it, and draw the manual's figures there.
 """
 
 import importlib
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import syssim_waterworlds as ww
 from bench.harness import print_rows
+from syssim.plots import save_figure
 from tests.helpers import REFERENCE
 from tests.waterworlds import brute_force
+from tests.waterworlds.sub_neptunes import predicted_shares
 
 
 def gaps(fit: ww.MixtureFit) -> pd.DataFrame:
@@ -28,11 +32,14 @@ def gaps(fit: ww.MixtureFit) -> pd.DataFrame:
     return pd.DataFrame({"theirs": offset / theirs, "both": offset / both}).abs()
 
 
-def paper(sample: ww.Sample) -> None:
-    """Fit the paper's mode of each model, and compare the medians with its Table 1."""
+def paper(folder: str) -> None:
+    """Fit the paper's mode of each model to ``cks``, and compare the medians with its Table 1."""
+    comparison = ww.compare(None, "cks", method="loo", mode="paper", seed=1, out=Path(folder) / "cks")
+    print(comparison.summary().round(2).to_string())
+    save_figure(ww.plot_comparison(comparison), Path(folder) / "waterworlds_paper.png")
 
     def row(name: str) -> list[object]:
-        fit = ww.fit(name, sample, mode="paper", seed=1)
+        fit = comparison.fits[name]
         found, modes = gaps(fit), fit.modes
         within = [int((found[kind] < limit).sum()) for kind, limit in (("theirs", 1), ("theirs", 2), ("both", 2))]
         own = modes["paper"]
@@ -43,8 +50,38 @@ def paper(sample: ww.Sample) -> None:
     print_rows(header, map(row, ww.MODELS))
 
 
-def accuracy(sample: ww.Sample) -> None:
+def default(folder: str) -> None:
+    """Compare the models on the default sample, and hold their sub-Neptunes against the measured masses."""
+    comparison = ww.compare(method="loo", seed=1, out=Path(folder) / "dr25")
+    print(comparison.summary().round(2).to_string())
+    save_figure(ww.plot_comparison(comparison), Path(folder) / "waterworlds_comparison.png")
+    save_figure(ww.plot_radius_period(comparison.fits["Icy6"]), Path(folder) / "waterworlds_radius_period.png")
+    masses = pd.concat([comparison.sample.planets.query("mass_kind == 'rv'"), comparison.sample.weighed])
+    heavy = masses.query("2 <= radius <= 3.5")["mass"] > 20
+    print(f"At 2 to 3.5 Earth radii, {heavy.sum()} of {len(heavy)} radial-velocity masses exceed 20 Earth masses.")
+    older = ww.fit("3", "dr25-2019", seed=1, out=Path(folder) / "dr25-2019")
+    rows = (
+        [fit.model.name, fit.sample.name, *fit.icy_fraction().quantile([0.16, 0.5, 0.84]), *predicted_shares(fit)]
+        for fit in [*comparison.fits.values(), older]
+    )
+    print_rows(["model", "sample", "icy: 16%", "50%", "84%", "sub-Neptunes: rock", "ice", "over 20"], rows)
+
+
+def seeds() -> None:
+    """Time five fits of Icy6 to the default sample, and see whether they agree."""
+
+    def row(seed: int) -> list[object]:
+        start = time.perf_counter(), time.process_time()
+        fit = ww.fit("Icy6", seed=seed)
+        taken = time.perf_counter() - start[0], time.process_time() - start[1]
+        return [seed, *taken, fit.converged, *fit.icy_fraction().quantile([0.16, 0.5, 0.84])]
+
+    print_rows(["seed", "wall s", "CPU s", "converged", "icy: 16%", "50%", "84%"], map(row, range(1, 6)))
+
+
+def accuracy() -> None:
     """Compare the quadrature with a brute-force sum."""
+    sample = ww.load_sample("cks")
 
     def row(label: str, name: str, planets: ww.Sample) -> list[object]:
         model = ww.MODELS[name]
@@ -59,13 +96,13 @@ def accuracy(sample: ww.Sample) -> None:
     print_rows(["sample", "model", "error in ln L", "worst planet", "count"], (row(*case) for case in cases))
 
 
-def recovery(sample: ww.Sample) -> None:
+def recovery() -> None:
     """Fit catalogues simulated at the published medians, and see where the truth falls in the posterior."""
 
     def row(name: str, catalogs: int) -> list[object]:
         truth, ranks, converged = pd.Series(ww.MODELS[name].defaults), [], 0
         for seed in range(catalogs):
-            fit = ww.fit(name, ww.simulate_sample(name, like=sample, seed=seed), seed=seed)
+            fit = ww.fit(name, ww.simulate_sample(name, like="cks", seed=seed), seed=seed)
             ranks.append((fit.samples < truth).mean())
             converged += fit.converged
         return [name, catalogs, converged, *((np.abs(np.array(ranks) - 0.5) < half).mean() for half in (0.3415, 0.475))]
@@ -74,9 +111,10 @@ def recovery(sample: ww.Sample) -> None:
     print_rows(["model", "catalogues", "converged", "in 68%", "in 95%"], (row(*case) for case in cases))
 
 
-def efficiency(sample: ww.Sample) -> None:
+def efficiency() -> None:
     """Measure the smallest ESS per CPU second of whole fits, with the search for modes."""
     importlib.import_module("nutpie")
+    sample = ww.load_sample("cks")
     ww.fit("2", sample, seed=0, threads=1)
 
     def row(name: str, mode: str, seed: int) -> list[object]:
@@ -90,7 +128,12 @@ def efficiency(sample: ww.Sample) -> None:
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (paper, accuracy, recovery, efficiency)}
-    if len(sys.argv) not in (2, 4) or sys.argv[1] not in checks:
-        sys.exit(__doc__)
-    checks[sys.argv[1]](ww.Sample(*sys.argv[2:], 36_075) if sys.argv[2:] else ww.load_sample("cks"))
+    checks = {"accuracy": accuracy, "recovery": recovery, "efficiency": efficiency, "seeds": seeds}
+    kept = {"paper": paper, "default": default}
+    match sys.argv[1:]:
+        case [name] if name in checks:
+            checks[name]()
+        case [name, folder] if name in kept:
+            kept[name](folder)
+        case _:
+            sys.exit(__doc__)

@@ -1,7 +1,8 @@
 """Do Kepler's planets need water worlds?
 
 Compare envelope loss alone (Model 2) with the same plus planets born as bare ice (Icy3a). To finish in
-seconds, this takes every third DR25 planet; `ww.compare()` takes them all, and all ten models.
+seconds, this takes every third DR25 planet and no masses from outside; `ww.compare()` takes everything, and all
+ten models.
 """
 
 import syssim_waterworlds as ww
@@ -18,5 +19,5 @@ median, plus, minus = fit.fractions().loc["icy"]
 print(f"They would be {median:.0%} (+{plus:.0%}, −{minus:.0%}) of all planets within 100 days.")
 
 planets = fit.planets()
-print(planets.nlargest(5, "intrinsically icy")[["koi", "period", "radius", "true_mass", "intrinsically icy"]].round(2))
+print(planets.nlargest(5, "intrinsically icy")[["name", "period", "radius", "true_mass", "intrinsically icy"]].round(2))
 ww.plot_radius_period(fit).savefig("water_worlds.png")

@@ -7,6 +7,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 import syssim
 import syssim_waterworlds as ww
 from bench.harness import Case, Job, command_case, scratch
@@ -115,6 +117,18 @@ def loading_an_experiment() -> Job:
     return lambda _: ww.load_experiment(folder).outcomes()
 
 
+def classifying(name: str, draw: bool = False) -> Job:
+    table = sample(name).planets
+    return lambda _: ww.classify(table).plot().savefig(io.BytesIO()) if draw else ww.classify(table)
+
+
+def weighing(name: str) -> Job:
+    dr25, table = sample("dr25"), sample(name).planets.query("0.5 < radius < 4").filter(regex="^(period|radius|mass)")
+    spots = np.random.default_rng(1).uniform(0, 90, (2, len(table)))
+    table = table.assign(mass=5.0, mass_err=1.0, insolation=100.0, ra=spots[0], dec=spots[1])
+    return lambda _: dr25.with_weighed(table)
+
+
 def plain(job: Job) -> Callable[[], Job]:
     return lambda: job
 
@@ -159,18 +173,26 @@ CASES = [
     Case("completeness from 1,000 stars", lambda: averaging(1000), repeats=3),
     Case("completeness from 88,912 stars", lambda: averaging(88_912), repeats=3),
     Case("simulate the ideal set", plain(lambda seed: ww.simulate_set("ideal", "Icy6", seed=seed))),
+    Case("classify one planet", plain(lambda _: ww.classify(radius=2.6, mass=8.6, mass_err=1.4, period=33))),
+    Case("classify 7,500 planets", lambda: classifying("7500"), 100, repeats=3),
+    Case("classify and plot 100 planets", lambda: classifying("100", True), repeats=3),
+    Case("classify and plot 7,500 planets", lambda: classifying("7500", True), repeats=3),
+    Case("add weighed planets, of 100", lambda: weighing("100")),
+    Case("add weighed planets, of 7,500", lambda: weighing("7500")),
     *sized("100", "100 planets"),
     *sized("4000", "4,000 planets"),
     Case("fit Model 3, cks", lambda: fitting("3", "cks"), 150, STAN, repeats=3),
     Case("fit Model 3, cks, the paper's mode", lambda: fitting("3", "cks", "paper"), 150, STAN, repeats=3),
     Case("fit Model 3, 4,000 planets with 1% masses", lambda: fitting("3", "ideal"), 150 * 4000 / 1127, long=True),
     Case("fit Icy6, cks", lambda: fitting("Icy6", "cks"), 400, long=True),
-    Case("fit Icy6, dr25", plain(lambda _: converged(ww.fit("Icy6", seed=1))), long=True),
+    Case("fit Icy6, dr25", plain(lambda _: converged(ww.fit("Icy6", seed=1))), 800, long=True),
     Case("fit all ten with leave-one-out, cks", plain(all_ten), 2800, long=True),
     Case("ten-fold refits of all ten, cks", refits, 2800, long=True),
     Case("an experiment with two models and 100 planets", plain(experimenting), long=True),
     Case("load an experiment", loading_an_experiment),
     command_case("waterworlds models"),
+    command_case("waterworlds classify --radius 2.6 --mass 8.6 --mass-err 1.4 --period 33", 12),
+    command_case("waterworlds classify --radius 2.6 --period 33", cold=True),
     command_case("waterworlds fit 3 --sample cks --seed 1 --out {out}", 150),
     command_case("waterworlds fit 3 --sample cks --seed 1 --out {out}", cold=True),
     command_case("waterworlds fit 3 --seed 1 --out {out}", long=True),

@@ -9,6 +9,7 @@ __getattr__, __all__ = lazy_names(
         "comparison.experiments": ["Experiment", "experiment", "load_experiment", "simulate_set"],
         "comparison.figures": ["plot_comparison"],
         "comparison.results": ["Comparison"],
+        "composition.classification": ["Classification", "classify"],
         "data.completeness": ["Completeness"],
         "data.named_samples": ["load_sample"],
         "data.samples": ["Sample"],

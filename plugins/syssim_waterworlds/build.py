@@ -12,12 +12,16 @@ from astropy.table import Table
 
 from syssim.datasets import EPOS, Wheel, read_dr25_kois, write_shipped
 from syssim.survey import shipped_survey
+from syssim_imputation import archive_planets
 from syssim_waterworlds.data.completeness import Completeness
-from syssim_waterworlds.data.named_samples import FOLDER, finish_planets, is_dwarf
-from syssim_waterworlds.kernels.relations import PERIOD_RANGE, relative_flux, solar_flux
+from syssim_waterworlds.data.named_samples import FOLDER, STAR_COUNTS, finish_planets, is_dwarf
+from syssim_waterworlds.data.samples import Sample
+from syssim_waterworlds.data.weighed import WEIGHED_TABLE
+from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, relative_flux, solar_flux
 from syssim_waterworlds.model.published import MAX_IMPACT
 
 EXOSIMS = Wheel("EXOSIMS==3.6.6", "09238a29e7df461d2f65327bcf03f5521f0165992c43d97a6bfc79280637ad29")
+_NEWER_SOURCE = "NASA Exoplanet Archive, 2026-10-26"
 _TIMING_FITS = ("Cochran et al. 2011", "Bruno et al. 2015")
 _SOLAR_RADIUS = 109.076
 """In Earth radii."""
@@ -87,17 +91,31 @@ def _is_like_cks(berger: pd.DataFrame) -> pd.Series:
     return is_dwarf(berger["teff"], berger["rad"]) & (magnitude <= 14.2)
 
 
+def _with_newer_masses(sample: Sample) -> Sample:
+    """Add the Archive's radial-velocity masses, however imprecise: a cut in significance would favour heavy planets."""
+    archive = archive_planets()
+    archive = archive[archive["rv_mass"] & archive["radius"].notna() & archive["mass"].between(*MASS_RANGE, "neither")]
+    columns = ["name", "ra", "dec", "period", "radius", "radius_error", "mass", "mass_error", "insolation"]
+    return sample.with_weighed(archive[columns])
+
+
 def build(folder: Path = FOLDER) -> None:
     """Write all of the plugin's tables."""
     kois, berger, archive = _sources()
     kepler, masses = shipped_survey(), rv_masses(kois, archive)
     candidates = kois[(kois["koi_pdisposition"] == "CANDIDATE") & (kois["koi_impact"] <= MAX_IMPACT)]
+    candidates = candidates.assign(name=candidates["kepler_name"].fillna(candidates["koi"]))
+    planets = finish_planets(_dr25_planets(candidates, berger, kepler.stars), masses)
+    completeness = Completeness.of_survey(kepler)
+    newer = _with_newer_masses(Sample(planets, completeness, STAR_COUNTS["dr25"]))
     bright = kepler.subset(_is_like_cks(berger.reindex(kepler.stars["kepid"])).to_numpy())
     tables = {
-        "candidates": candidates[["koi", "kepid"]],
+        "candidates": candidates[["name", "koi", "kepid", "ra", "dec"]],
         "rv_masses": masses,
-        "dr25_planets": finish_planets(_dr25_planets(candidates, berger, kepler.stars), masses),
-        "dr25_completeness": Completeness.of_survey(kepler).to_frame(),
+        "dr25-2019_planets": planets,
+        "dr25_planets": newer.planets.replace({"mass_ref": {WEIGHED_TABLE: _NEWER_SOURCE}}),
+        "dr25_weighed": newer.weighed,
+        "dr25_completeness": completeness.to_frame(),
         "cks_completeness": Completeness.of_survey(bright).to_frame(),
     }
     for name, table in tables.items():

@@ -7,14 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from syssim.cli import assignments, options, print_table
+from syssim.destinations import check_figure, check_file
 from syssim.errors import InputError, SyssimError
 from syssim_waterworlds.model.published import MAX_IMPACT
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Fit and compare mixtures of rock, ice and gas.")
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Tell rock, ice and gas apart; fit their mixtures.")
 
 Out = Annotated[Path | None, typer.Option(help="A folder for tables and figures. Give it again to resume.")]
-SampleName = Annotated[str | None, typer.Option(help="dr25, the default, or cks, which is downloaded.")]
+SampleName = Annotated[str | None, typer.Option(help="dr25, the default; dr25-2019; or cks, which is downloaded.")]
 Planets = Annotated[Path | None, typer.Option(help="Your own planets: period, radius, radius_err, mass, mass_err.")]
+Weighed = Annotated[Path | None, typer.Option(help="More masses: planets of any survey, with the same columns.")]
 Grid = Annotated[Path | None, typer.Option(help="Their completeness: radius, period, eta. Needs --n-stars.")]
 StarCount = Annotated[int | None, typer.Option(help="The number of stars searched.")]
 Stars = Annotated[Path | None, typer.Option(help="The stars searched, in place of --completeness.")]
@@ -31,8 +33,25 @@ Models = Annotated[list[str] | None, typer.Argument(help="By default the paper's
 
 
 def _sample(context: typer.Context) -> Any:
-    """Return the sample that a command's options describe, or its name."""
-    given, detection, columns = context.params, assignments(context, "detection"), options.chosen_columns(context)
+    """Return the sample that a command's options describe, and print what was read from the user's tables."""
+    from syssim_waterworlds.data.named_samples import load_sample
+
+    given, columns = context.params, options.chosen_columns(context)
+    if given["planets"] is None and given["weighed"] is not None:
+        sample = load_sample(_census(context, {})).with_weighed(given["weighed"], columns=columns)
+        print(sample.describe()[-1])
+        return sample
+    sample = _census(context, columns)
+    if given["weighed"] is not None:
+        sample = sample.with_weighed(given["weighed"])
+    if given["planets"] is not None:
+        print(*sample.describe()[1:], sep="\n")
+    return sample
+
+
+def _census(context: typer.Context, columns: dict[str, str]) -> Any:
+    """Return the sample before any masses are added, or its name."""
+    given, detection = context.params, assignments(context, "detection")
     own = [name for name in ("completeness", "n_stars", "stars", "max_impact") if given[name] is not None]
     if given["stars"] is None and (detection or "max_impact" in own):
         raise InputError("--detection and --max-impact need --stars.")
@@ -49,9 +68,7 @@ def _sample(context: typer.Context) -> Any:
     if clash := detection.keys() & {*own, "planets", "completeness", "n_stars", "max_impact", "name", "columns"}:
         raise InputError(f"Give {min(clash)} as an option of its own, not as a detection setting.")
     arguments = {name: given[name] for name in own} | detection
-    sample = Sample(given["planets"], **arguments, name=Path(given["planets"]).stem, columns=columns)
-    print(*sample.describe()[1:], sep="\n")
-    return sample
+    return Sample(given["planets"], **arguments, name=Path(given["planets"]).stem, columns=columns)
 
 
 def _shared(context: typer.Context) -> dict[str, Any]:
@@ -79,6 +96,57 @@ def models() -> None:
     print_table(pd.DataFrame.from_dict(rows, orient="index", columns=["mixtures", "meaning"]).rename_axis("model"))
 
 
+def _known(help: str) -> Any:
+    return typer.Option(help=f"One planet's {help}.", show_default=False)
+
+
+@app.command()
+def classify(
+    context: typer.Context,
+    table: Annotated[Path | None, typer.Argument(help="Planets, under a catalogue's or plain column names.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The table to write: .csv, .tsv or .parquet.")] = None,
+    radius: Annotated[float | None, _known("radius, in Earth radii")] = None,
+    radius_err: Annotated[float | None, _known("error on that")] = None,
+    mass: Annotated[float | None, _known("measured mass, in Earth masses")] = None,
+    mass_err: Annotated[float | None, _known("error on that")] = None,
+    period: Annotated[float | None, _known("period, in days")] = None,
+    insolation: Annotated[float | None, _known("starlight, in Earth fluxes")] = None,
+    teff: Annotated[float | None, _known("host temperature, in K")] = None,
+    star_radius: Annotated[float | None, _known("host radius, in solar radii")] = None,
+    star_mass: Annotated[float | None, _known("host mass, in solar masses")] = None,
+    name: Annotated[str | None, _known("name")] = None,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", help="3, Icy4a, Icy6 or a fit's folder; by default those three.")
+    ] = None,
+    units: Annotated[str | None, typer.Option(help="earth or jupiter, for columns called just radius or mass.")] = None,
+    columns: options.Columns = None,
+    plot: Annotated[Path | None, typer.Option(help="A figure to write, such as plane.png.")] = None,
+    overwrite: options.Overwrite = False,
+    config: options.Config = None,
+) -> None:
+    """Give planets their chances of being gaseous, rocky or icy: a table of them, or one described by options."""
+    from syssim_waterworlds.composition import classification
+
+    known = {key: context.params[key] for key in classification.ONE_PLANET if context.params[key] is not None}
+    if table and not out and not known:
+        raise InputError("Give --out FILE, for the table with its results.")
+    out, plot = out and check_file(out, overwrite), plot and check_figure(plot, overwrite)
+    result = classification.classify(
+        table, models=models or None, units=units, columns=options.chosen_columns(context), **known
+    )
+    print(*result.describe(), sep="\n")
+    print_table(*result.shown_tables()[:1], digits=3)
+    figure: Any = plot and result.plot()  # It may be refused, so make it before writing anything.
+    if out:
+        result.save(out, overwrite=overwrite)
+        print(f"Wrote {out}")
+    if plot:
+        from syssim.plots import save_figure
+
+        save_figure(figure, plot)
+        print(f"Wrote {plot}")
+
+
 @app.command()
 def fit(
     context: typer.Context,
@@ -87,6 +155,7 @@ def fit(
     seed: options.Seed = None,
     sample: SampleName = None,
     planets: Planets = None,
+    weighed: Weighed = None,
     columns: options.Columns = None,
     completeness: Grid = None,
     n_stars: StarCount = None,
@@ -132,6 +201,7 @@ def compare(
     reference: Annotated[str | None, typer.Option(help="Pair the others with this model; by default 3.")] = None,
     sample: SampleName = None,
     planets: Planets = None,
+    weighed: Weighed = None,
     columns: options.Columns = None,
     completeness: Grid = None,
     n_stars: StarCount = None,
@@ -176,7 +246,7 @@ def experiment(
     size: Annotated[int | None, typer.Option(help="Planets in each catalogue, in place of its set's own.")] = None,
     method: Method = "loo",
     folds: Folds = 10,
-    sample: Annotated[str, typer.Option(help="The sample whose errors are copied: dr25 or cks.")] = "dr25",
+    sample: Annotated[str, typer.Option(help="The sample whose errors are copied, such as cks.")] = "dr25",
     mode: Mode = "pooled",
     chains: Chains = 4,
     draws: Draws = 600,

@@ -119,7 +119,7 @@ def test_a_part_grows_for_the_chain_that_weighs_it_most():
     def part(position, draws, joint, by_chain):
         frame = types.SimpleNamespace(log_mass=joint, centre=np.zeros(1))
         made = pooled_sampler._Part(
-            position, frame, None, [Stretch(np.zeros((draws, 1)), np.zeros(draws, bool), None)] * 2
+            position, frame, None, [Stretch(np.zeros((draws, 1)), np.zeros(draws, bool), None, None)] * 2
         )
         made.log_masses = np.array(by_chain)
         return made
@@ -136,7 +136,7 @@ def test_bridge_sampling_finds_a_known_mass():
             return 3.0 + stats.logistic.logpdf(points).sum(axis=1)
 
     draws = np.random.default_rng(0).logistic(size=(4, 600, 20))
-    stretches = [Stretch(chain, None, Known().heights(chain)) for chain in draws]
+    stretches = [Stretch(chain, None, Known().heights(chain), None) for chain in draws]
     mode = Mode(np.ones(20), 0.0, np.ones(20), np.eye(20), 0.0)
     log_mass, by_chain = weigh_mode(Known(), [mode], 0, stretches, [1])
     assert log_mass == pytest.approx(3, abs=0.08)
@@ -155,6 +155,7 @@ def test_a_mode_is_split_only_if_its_draws_lie_in_two_groups(gap):
 def test_a_restart_with_split_modes_leaves_the_posterior_alone(recovered, monkeypatch):
     """The one mode is cut by force. With an ESS over 200, a mean is good to 0.07σ and a width to 5%."""
     monkeypatch.setattr(modes, "_APART", 0.0)
+    monkeypatch.setattr(modes, "_FEWEST_DRAWS", 100)  # So the pilot alone is too short to be cut.
     monkeypatch.setattr("syssim_waterworlds.sampler.pooled_sampler._MOST_RESTARTS", 1)
     monkeypatch.setattr("syssim_waterworlds.sampler.pooled_sampler._STUCK_ESS", np.inf)
     cut = ww.fit("Z", recovered.sample, seed=2, threads=1, starts=0, chains=2, draws=200, max_draws=500)

@@ -87,7 +87,7 @@ def test_modes_share_out_the_whole_density(tiny):
 @pytest.mark.parametrize("model", [ww.MODELS["1"], ww.MODELS["Icy5"], COMPOSED[0]], ids=lambda model: model.name)
 def test_quadrature_matches_brute_force(model):
     """Errors of 0.03 in one planet's ln L, and 0.2 in a sum, are far under what moves a posterior."""
-    dr25 = ww.load_sample()
+    dr25 = ww.load_sample("dr25-2019")
     planets = dr25.planets
     sample = ww.Sample(planets[planets["mass"].notna() | (planets.index % 40 == 0)], dr25.completeness, 4000)
     found = ww.Posterior(model, sample).likelihood()

@@ -21,7 +21,7 @@ def assert_same_planets(found, path):
 
 
 def test_dr25_matches_the_reference(folder):
-    assert_same_planets(ww.load_sample().planets, folder / "dr25_planets.csv")
+    assert_same_planets(ww.load_sample("dr25-2019").planets, folder / "dr25_planets.csv")
 
 
 def test_cks_is_built_from_its_downloads(folder, tmp_path, monkeypatch):
@@ -137,7 +137,7 @@ def test_a_cut_in_impact_is_not_ignored_beside_a_grid(tiny):
         ("fit Icy7", "Did you mean"),
         ("fit 3 --mode best", "dominant, paper, pooled"),
         ("fit GI+NI --mode paper", "not in the paper"),
-        ("fit 3 --sample tess", "cks, dr25"),
+        ("fit 3 --sample tess", "cks, dr25, dr25-2019"),
         ("fit 3 --planets p.csv", "--completeness and --n-stars, or --stars"),
         ("fit 3 --planets p.csv --sample cks", "not both"),
         ("fit 3 --n-stars 5", "--n-stars needs --planets"),

@@ -87,7 +87,8 @@ def _write(result: Comparison, folder: Path) -> None:
     write_table(summaries.reset_index(), folder / "summary.csv")
     write_table(pd.concat([result.pointwise(s).add_prefix(f"{s}_") for s in SCORES], axis=1), folder / "pointwise.csv")
     save_figure(plot_comparison(result), folder / "comparison.png")
-    save_figure(plot_icy_fraction(*result.fits.values()), folder / "icy_fraction.png")
+    if any(fit.model.has_ice for fit in result.fits.values()):
+        save_figure(plot_icy_fraction(*result.fits.values()), folder / "icy_fraction.png")
 
 
 def load_comparison(folder: str | os.PathLike[str]) -> Comparison:

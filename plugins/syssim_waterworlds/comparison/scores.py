@@ -19,9 +19,9 @@ from syssim_waterworlds.fits.results import MixtureFit
 from syssim_waterworlds.kernels.likelihood import RATE
 from syssim_waterworlds.likelihood.posterior import Posterior
 from syssim_waterworlds.model.mixtures import MODELS, MixtureModel, ModelLike, find_model
-from syssim_waterworlds.sampler.chains import Job, run_chain, weigh_mode
+from syssim_waterworlds.sampler.chains import WARMUP, Job, run_chain, weigh_mode
 from syssim_waterworlds.sampler.modes import Mode, unpack_modes
-from syssim_waterworlds.sampler.pooled_sampler import WARMUP, Settings, sample_posterior
+from syssim_waterworlds.sampler.pooled_sampler import Settings, sample_posterior
 
 METHODS = ("refit", "loo", "reweight")
 SCORES = ("normalised", "printed")

@@ -1,4 +1,4 @@
-"""The two named samples: ``dr25``, which ships, and ``cks``, which is built from pinned downloads."""
+"""The named samples: ``dr25`` and ``dr25-2019``, which ship, and ``cks``, which is built from pinned downloads."""
 
 import functools
 from pathlib import Path
@@ -20,7 +20,7 @@ CKS_FILES = {
     "paper/tab_star-machine.csv": "0f7c8ae1ac6364e8d8c430c3597741a2971baa53e89093e7e93e9536bc3cfcab",
     "data/cks_physical_merged.csv": "cc74f24b2c60ab6f7b773512edb2fb1bba9f6c403939cae3ad6a4ef97bfd52fe",
 }
-STAR_COUNTS = {"dr25": 88_912, "cks": 36_075}
+STAR_COUNTS = {"dr25": 88_912, "dr25-2019": 88_912, "cks": 36_075}
 """Those of He, Ford & Ragozzine (2021) and of Fulton et al. (2017)."""
 
 
@@ -32,7 +32,7 @@ def is_dwarf(teff: pd.Series, radius: pd.Series) -> pd.Series:
 def finish_planets(planets: pd.DataFrame, masses: pd.DataFrame) -> pd.DataFrame:
     """Keep the planets inside the domain, in order of KOI, and add their masses."""
     inside = planets["period"].between(*PERIOD_RANGE) & planets["radius"].between(*RADIUS_RANGE)
-    columns = ["koi", "kepid", "period", "radius", "radius_err", "insolation"]
+    columns = ["name", "koi", "kepid", "ra", "dec", "period", "radius", "radius_err", "insolation"]
     return planets.loc[inside, columns].merge(masses, how="left", on="koi").sort_values("koi", ignore_index=True)
 
 
@@ -43,7 +43,7 @@ def cks_planets(address: str = CKS_ADDRESS) -> pd.DataFrame:
     )
     table = planets.merge(physical[["id_koicand", "id_starname", "cks_fp"]], on="id_koicand")
     table = table.merge(stars, on="id_starname").merge(
-        read_shipped("candidates", FOLDER), left_on="id_koicand", right_on="koi"
+        read_shipped("candidates", FOLDER), left_on="id_koicand", right_on="koi", suffixes=("_cks", "")
     )
     undiluted = (table["gaia2_gflux_ratio"] < 1.1) & ~(table["fur17_rcorr_avg"] > 1.05)
     genuine = table["cks_fp"].astype(str).str.lower() == "false"
@@ -55,8 +55,12 @@ def cks_planets(address: str = CKS_ADDRESS) -> pd.DataFrame:
 
 @functools.cache
 def _named(name: str) -> Sample:
-    planets = cks_planets() if name == "cks" else read_shipped("dr25_planets", FOLDER)
-    return Sample(planets, read_shipped(f"{name}_completeness", FOLDER), STAR_COUNTS[name], name=name)
+    planets = cks_planets() if name == "cks" else read_shipped(f"{name}_planets", FOLDER)
+    grid = read_shipped(f"{name.removesuffix('-2019')}_completeness", FOLDER)
+    sample = Sample(planets, grid, STAR_COUNTS[name], name=name)
+    if name == "dr25":
+        sample._weighed = read_shipped("dr25_weighed", FOLDER)  # The build has matched them already.
+    return sample
 
 
 def load_sample(sample: Sample | str = "dr25") -> Sample:
@@ -65,8 +69,9 @@ def load_sample(sample: Sample | str = "dr25") -> Sample:
     Parameters
     ----------
     sample
-        ``dr25`` has 2,192 candidates around Kepler's FGK dwarfs, and needs no network. ``cks`` has 1,127, is nearest to
-        the paper's, and downloads three tables on first use.
+        ``dr25`` has 2,192 candidates around Kepler's FGK dwarfs, with the radial-velocity masses of October 2026:
+        theirs, and those of small planets from outside. ``dr25-2019`` has only their own masses of May 2019.
+        ``cks`` has 1,127 planets, is nearest to the paper's sample, and downloads three tables on first use.
     """
     if isinstance(sample, Sample):
         return sample

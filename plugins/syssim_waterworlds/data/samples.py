@@ -1,7 +1,7 @@
 """Detected planets, with the completeness and the number of the stars that were searched for them."""
 
+import copy
 import dataclasses
-import functools
 import hashlib
 import warnings
 from collections.abc import Mapping
@@ -17,6 +17,7 @@ from syssim.survey import Survey, open_stars
 from syssim.tables import TableSource, check_columns, read_table, write_table
 from syssim_waterworlds.data.completeness import Completeness
 from syssim_waterworlds.data.planet_table import FITTED_COLUMNS, keep_searched, open_planets, read_planets
+from syssim_waterworlds.data.weighed import NONE_WEIGHED, add_weighed, names_of
 from syssim_waterworlds.kernels.relations import PERIOD_RANGE, RADIUS_RANGE
 from syssim_waterworlds.model.published import MAX_IMPACT
 
@@ -82,6 +83,7 @@ class Sample(Display):
         self.n_stars = check_integer("n_stars", n_stars, 1, 10**12)
         self.completeness = Completeness.read(completeness)
         self._planets = read_planets(listing, self.completeness)
+        self._weighed = NONE_WEIGHED
         self._read.append(listing.describe())
         for note in listing.notes:
             warnings.warn(note, SyssimWarning, stacklevel=2)
@@ -100,29 +102,77 @@ class Sample(Display):
         """A copy of the checked table."""
         return self._planets.copy(deep=False)
 
+    @property
+    def names(self) -> pd.Index:
+        """The planets' names, in order; or their row numbers, if the table names none."""
+        names = names_of(self._planets)
+        return pd.Index(names, name="name") if (names != "").any() else self._planets.index
+
+    @property
+    def weighed(self) -> pd.DataFrame:
+        """A copy of the weighed planets from outside the sample; see `with_weighed`."""
+        return self._weighed.copy(deep=False)
+
+    def with_weighed(
+        self, planets: TableSource, *, name: str | None = None, columns: Mapping[str, str] | None = None
+    ) -> Self:
+        """Return the sample with more masses, from any survey.
+
+        A planet that the sample has, by its period and its name or position, takes the new mass. Any other of 0.5 to 4
+        Earth radii and 0.3 to 100 days joins `weighed`, in place of its earlier entry. There it tells a fit only the
+        mass at its radius, period and starlight: it is never counted, held out or scored.
+
+        Parameters
+        ----------
+        planets
+            A path or a DataFrame, in any known layout, with ``period`` (days), and ``radius``, ``mass`` and their
+            ``_err`` (Earth units). Give ``insolation`` (Earth fluxes) or the star, and ``name`` or ``ra`` and ``dec``
+            (degrees).
+        name
+            What results call the new sample; by default this one's name and "+ masses".
+        columns
+            For quantities under other names, their columns.
+
+        Returns
+        -------
+        Sample
+        """
+        added = add_weighed(self._planets, self._weighed, planets, columns)
+        for note in added.notes:
+            warnings.warn(note, SyssimWarning, stacklevel=2)
+        other = copy.copy(self)
+        other.name = f"{self.name} + masses" if name is None else str(name)
+        other._planets, other._weighed, other._read = added.planets, added.weighed, [*self._read, added.summary]
+        return other
+
     def describe(self) -> list[str]:
         """Return a line with the sample's counts, and then sentences on what was read from its tables."""
         counts = f"{len(self):,} planets, {self._planets['mass'].count():,} with masses, {self.n_stars:,} stars"
+        counts += f", {len(self._weighed):,} weighed planets from outside" if len(self._weighed) else ""
         return [f"Sample {self.name!r}: {counts}", *self._read]
 
     def __len__(self) -> int:
         return len(self._planets)
 
-    @functools.cached_property
+    @property
     def fingerprint(self) -> str:
         """A hash of the numbers that a fit uses."""
-        used = self._planets.filter(FITTED_COLUMNS).fillna(-1.0).to_numpy()
-        arrays = used, *dataclasses.astuple(self.completeness)
+        used = (table.filter(FITTED_COLUMNS).fillna(-1.0).to_numpy() for table in (self._planets, self._weighed))
+        arrays = *used, *dataclasses.astuple(self.completeness)
         return hashlib.sha256(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)).hexdigest()
 
     def to_record(self) -> dict[str, str | int]:
         """Return what tells this sample from others, as JSON data."""
-        return {"name": self.name, "planets": len(self), "n_stars": self.n_stars, "fingerprint": self.fingerprint}
+        counts = {"planets": len(self), "n_stars": self.n_stars}
+        counts |= {"weighed": len(self._weighed)} if len(self._weighed) else {}
+        return {"name": self.name, **counts, "fingerprint": self.fingerprint}
 
     def store(self, folder: Path) -> None:
         """Write the tables that `restore` reads into a `folder`."""
         write_table(self._planets, folder / "sample_planets.parquet")
         write_table(self.completeness.to_frame(), folder / "sample_completeness.parquet")
+        if len(self._weighed):
+            write_table(self._weighed, folder / "sample_weighed.parquet")
 
     @classmethod
     def restore(cls, folder: Path, record: dict) -> Self:
@@ -131,6 +181,9 @@ class Sample(Display):
         sample.name, sample.n_stars, sample._read = record["name"], record["n_stars"], []
         sample.completeness = Completeness.read(folder / "sample_completeness.parquet")
         sample._planets = read_table(folder / "sample_planets.parquet", what="The sample's planets").frame
+        sample._weighed = NONE_WEIGHED
+        if "weighed" in record:
+            sample._weighed = read_table(folder / "sample_weighed.parquet", what="The sample's weighed planets").frame
         if sample.fingerprint != record["fingerprint"]:
             raise InputError(f"The sample's tables in {folder} are not those that were written there.")
         return sample

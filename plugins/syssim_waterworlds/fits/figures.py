@@ -76,6 +76,8 @@ def plot_mass_radius(fit: MixtureFit) -> Figure:
         axes.errorbar(measured["mass"], measured["radius"], *errors, fmt="o", label="measured", **style)
     if len(weak):
         axes.plot(weak["mass"] + 2 * weak["mass_err"], weak["radius"], "<", label="2σ upper limit", **style)
+    if len(outside := fit.sample.weighed.query("mass > mass_err")):
+        axes.plot(outside["mass"], outside["radius"], "+", label="weighed, from outside", **style)
     axes.set_title(_title(fit))
     _legend(figure, axes, planets)
     return figure
@@ -154,7 +156,7 @@ def plot_icy_fraction(*fits: MixtureFit, planets: int | None = None) -> Figure:
         names = [f"{fit.model.name}, {_literal(fit.sample.name)}, {fit.settings.mode}" for fit in fits]
     styles, without = zip(itertools.cycle(COLORS[:7]), itertools.cycle(("-", "--", ":"))), []
     for name, fit in zip(names, fits, strict=True):
-        if not fit.icy_fraction().any():
+        if not fit.model.has_ice:
             without.append(name)
             continue
         density, (color, style) = np.histogram(fit.icy_fraction(planets), edges, density=True)[0], next(styles)
@@ -167,12 +169,13 @@ def plot_icy_fraction(*fits: MixtureFit, planets: int | None = None) -> Figure:
 
 
 def fit_figures(fit: MixtureFit) -> dict[str, Figure]:
-    """Return all the figures of a fit, by the name of their file."""
-    return {
+    """Return all the figures of a fit, by the name of their file. Those about ice need a model that has some."""
+    figures = {
         "radius_period": plot_radius_period(fit),
         "mass_radius": plot_mass_radius(fit),
         "radii": plot_radii(fit),
         "ternary_formation": plot_ternary(fit, "formation"),
-        "ternary_composition": plot_ternary(fit, "composition"),
-        "icy_fraction": plot_icy_fraction(fit),
     }
+    if fit.model.has_ice:
+        figures |= {"ternary_composition": plot_ternary(fit, "composition"), "icy_fraction": plot_icy_fraction(fit)}
+    return figures

@@ -80,7 +80,10 @@ class MixtureFit(Display):
 
     @property
     def impossible(self) -> Indices:
-        """The rows of the planets to which the model gives no chance, and which the draws therefore ignore."""
+        """The rows of the planets to which the model gives no chance, and which the draws therefore ignore.
+
+        The sample's weighed planets from outside are numbered on from its own.
+        """
         return self.arrays.get("impossible", np.empty(0, np.int64))
 
     @property
@@ -92,7 +95,9 @@ class MixtureFit(Display):
     def verdict(self) -> str:
         """The diagnostics, in a sentence."""
         if len(self.impossible):
-            return f"{describe_impossible(self.model, self.impossible)} Its true deviance is infinite."
+            return (
+                f"{describe_impossible(self.model, self.impossible, len(self.sample))} Its true deviance is infinite."
+            )
         chains, draws = self.arrays["mode"].shape
         figures = (
             f"largest R-hat {self.arrays['r_hat'].max():.3f}, smallest ESS {self.arrays['ess'].min():,.0f}, "
@@ -168,7 +173,7 @@ class MixtureFit(Display):
         return subpopulations.planet_posteriors(self.posterior, self.sample, self.points(100))
 
     def membership(self, by: str = "subpopulation") -> pd.DataFrame:
-        """Return each planet's chance of each class, with a row per planet of the sample.
+        """Return each planet's chance of each class, with a row per planet of the sample, under its name if it has one.
 
         Parameters
         ----------
@@ -182,7 +187,7 @@ class MixtureFit(Display):
         }
         if by not in classes:
             raise unknown_name("grouping", by, classes)
-        return subpopulations.group(self._planets, classes[by])
+        return subpopulations.group(self._planets, classes[by]).set_axis(self.sample.names)
 
     def planets(self, draws: int | None = None) -> pd.DataFrame:
         """Return the sample with each planet's membership, ``true_mass`` and ``true_radius`` (Earth units).

@@ -41,7 +41,7 @@ def fit(
     model
         A `MixtureModel`, or a name such as ``"3"`` or ``"Icy6"``.
     sample
-        ``"dr25"``, ``"cks"`` or a `Sample`.
+        A `Sample`, or a name that `load_sample` takes.
     seed
         Fixes the result on any executor. By default a fresh one is drawn and recorded.
     out

@@ -99,14 +99,14 @@ def planet_posteriors(posterior: Posterior, sample: Sample, points: Floats) -> p
     data, count, planets = posterior.data, len(sample), sample.planets
     nodes, pairs = len(data.log_mass), data.pairs
     kernels, cores = unpack(data.rows.kernels)[:count], unpack(data.cores).reshape(2, nodes, -1)
-    measured = np.ones((count, nodes))
-    measured[pairs.row] = 0.0
-    measured[np.repeat(pairs.row, np.diff(pairs.edges)), pairs.node] = pairs.weight
+    measured = np.ones((len(data.power), nodes))
+    measured[pairs.row] = unpack(pairs.weight, nodes)
+    measured = measured[:count]
     overlaps = [np.empty(0), *(kernels @ core.T for core in cores)]
     membership, radius = np.zeros((count, len(SUBPOPULATIONS))), np.zeros(kernels.shape)
     mass, bare = np.zeros((count, nodes)), np.zeros((2, count, nodes))
     for values in posterior.parameters.expand(points):
-        mean, scatter, terms = _terms(posterior, values, data.log_period, data.rows.inverse_flux[:count])
+        mean, scatter, terms = _terms(posterior, values, data.log_period[:count], data.rows.inverse_flux[:count])
         gas = radius_chances(mean, scatter)
         overlaps[_GAS] = kernels @ gas.T
         shares, by_relation = np.zeros_like(membership), np.zeros((3, count, nodes))

@@ -1,14 +1,17 @@
-"""Sums over short bands of radius cells, eight at a time.
+"""Sums over short bands of radius cells or mass nodes, eight at a time.
 
 A band is a few dozen numbers long, which is too short for the loops that LLVM vectorises by itself.
 So bands start and stop at multiples of `WIDTH`, and the vectors are spelt out. Each function takes
 flat arrays, and for each a shift to add to the cell's number.
 """
 
+from typing import Any
+
 from syssim.arrays import Floats
 from syssim.kernels import device, lanes
 
 load, repeat, store, times_plus, total = lanes.load, lanes.repeat, lanes.store, lanes.times_plus, lanes.total
+clip = lanes.clip
 WIDTH = lanes.LANES // 2
 
 
@@ -30,6 +33,21 @@ def dot_pair(a: Floats, a_shift: int, pair: Floats, gap: int, factor: float, sta
         summed = times_plus(load(a, a_shift + i), times_plus(scale, load(pair, gap + i), load(pair, i)), summed)
         i += WIDTH
     return total(summed)
+
+
+@device
+def add(out: Floats, index: int, vector: Any) -> None:
+    """Add a vector to an array, from a flat index on."""
+    store(out, index, load(out, index) + vector)
+
+
+@device
+def add_multiple(a: Floats, a_shift: int, out: Floats, factor: float, start: int, stop: int) -> None:
+    """Add a multiple of a to `out`."""
+    scale, i = repeat(factor), start
+    while i < stop:
+        store(out, i, times_plus(scale, load(a, a_shift + i), load(out, i)))
+        i += WIDTH
 
 
 @device

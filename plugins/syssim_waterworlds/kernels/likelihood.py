@@ -59,7 +59,11 @@ class Structure(NamedTuple):
 
 
 class Data(NamedTuple):
-    """A sample on the grids. `included` is 1 for each planet, or 0 if it is held out."""
+    """A sample on the grids.
+
+    `power` is that of each row's L_k in the likelihood: 1 for a planet, 0 if it is held out, and −1 for the row without
+    a mass of a weighed planet from outside. `least` is the lowest density that a row is given.
+    """
 
     log_mass: Floats
     mass_weights: Floats
@@ -68,7 +72,8 @@ class Data(NamedTuple):
     pairs: MassPairs
     log_period: Floats
     period_nodes: Floats
-    included: Floats
+    power: Floats
+    least: Floats
     stars: float
 
 
@@ -213,7 +218,8 @@ def log_likelihood(
 
     L_k is the integral over true mass and radius of the occurrence Γ(P_k, M, R) of eq. 2, times the completeness η(R,
     P_k), times the Gaussians of planet k's measured radius and, if it has one, mass. N_exp is N★ times the integral of
-    Γ η over period, mass and radius. The gradient is exact, by reverse differentiation.
+    Γ η over period, mass and radius. A weighed planet from outside the sample adds ln L_k with its mass, minus
+    ln L_k without, both for η = 1. The gradient is exact, by reverse differentiation.
 
     Parameters
     ----------
@@ -224,12 +230,12 @@ def log_likelihood(
     gradient
         The derivatives of ln L in `values` are added to it, unless it is empty.
     pointwise
-        Receives each planet's ln L_k.
+        Receives each row's ln L_k.
     """
     if not LOG_LIGHTEST < values[BREAK] < values[BREAK + 1] < LOG_HEAVIEST:
         return -math.inf, math.nan
     x, rows, pairs = data.log_mass, data.rows, data.pairs
-    planets, components = len(data.included), len(model.owner)
+    planets, components = len(data.power), len(model.owner)
     law = law_of(values, model)
     mean, scatter, threshold = gas_nodes(law, model.low_mass == ROCK, exp(values[ALPHA]), x)
     gas = radius_table(mean, scatter)
@@ -259,14 +265,14 @@ def log_likelihood(
         for k in range(planets):
             density[k] += height[k] * factor[k]
     for k in range(planets):
-        pointwise[k] = values[RATE] + log(max(density[k], LEAST_DENSITY))
-    counted = data.included.sum()
-    total = np.dot(pointwise, data.included) + counted * math.log(data.stars) - expected
+        pointwise[k] = values[RATE] + log(max(density[k], data.least[k]))
+    counted = data.power.sum()
+    total = np.dot(pointwise, data.power) + counted * math.log(data.stars) - expected
     if not len(gradient):
         return total, expected
 
     for k in range(planets):
-        density[k] = data.included[k] * (density[k] > LEAST_DENSITY) / max(density[k], LEAST_DENSITY)
+        density[k] = data.power[k] * (density[k] > data.least[k]) / max(density[k], data.least[k])
     gradient[RATE] += counted - expected
     by_node, by_share = np.zeros((4, len(x))), np.zeros((components, 3))
     for c in range(components):

@@ -45,7 +45,7 @@ def log_posterior(
     """Return ln posterior density, up to a constant, and the expected number of detections.
 
     It is `log_likelihood`, plus the normal `priors` on the unconstrained parameters at `point`, plus Σ ln Q for a flat
-    Dirichlet prior on the weights. It writes each planet's ln L_k to `pointwise`, and the `gradient` unless that is
+    Dirichlet prior on the weights. It writes each row's ln L_k to `pointwise`, and the `gradient` unless that is
     empty.
     """
     values = priors.fixed.copy()
@@ -117,7 +117,7 @@ def whitened_density(
     point, gradient = np.dot(root, white), np.empty(len(white))
     for n in range(len(point)):
         point[n] += centre[n]
-    total = log_posterior(point, priors, model, data, gradient, np.empty(len(data.included)))[0]
+    total = log_posterior(point, priors, model, data, gradient, np.empty(len(data.power)))[0]
     total += log_share(point, shapes, mode, gradient)
     np.dot(gradient, root, out)
     return total
@@ -125,9 +125,9 @@ def whitened_density(
 
 @kernel
 def evaluate_points(points: Floats, priors: Priors, model: Structure, data: Data) -> tuple[Floats, Floats, Floats]:
-    """Return ln posterior, the expected count and every planet's ln L_k at each row of `points`."""
+    """Return ln posterior, the expected count and every row's ln L_k at each row of `points`."""
     totals, expected = np.empty(len(points)), np.empty(len(points))
-    pointwise = np.full((len(points), len(data.included)), -math.inf)
+    pointwise = np.full((len(points), len(data.power)), -math.inf)
     for n in range(len(points)):
         totals[n], expected[n] = log_posterior(points[n], priors, model, data, np.empty(0), pointwise[n])
     return totals, expected, pointwise

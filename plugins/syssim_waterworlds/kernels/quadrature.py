@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syssim.arrays import Floats, Indices
+from syssim.arrays import Flags, Floats, Indices
 from syssim.kernels import device, exp, kernel, log
 from syssim_waterworlds.kernels.bands import WIDTH, moments, write_exponents
-from syssim_waterworlds.kernels.relations import RADIUS_RANGE
+from syssim_waterworlds.kernels.relations import LOG_HEAVIEST, LOG_LIGHTEST, RADIUS_RANGE
 
 CELLS = 176
 """Radius cells, uniform in ln R."""
@@ -16,6 +16,8 @@ LOG_SMALLEST = math.log(RADIUS_RANGE[0])
 CELL_WIDTH = (math.log(RADIUS_RANGE[1]) - LOG_SMALLEST) / CELLS
 LOG_RADII = LOG_SMALLEST + CELL_WIDTH * (np.arange(CELLS) + 0.5)
 RADII = np.exp(LOG_RADII)
+MASS_NODES = 120
+"""Nodes in ln M, a whole number of vectors. Precise masses get twice as many."""
 PERIOD_NODES = 32
 """Periods at which the detected fraction is found, to be interpolated."""
 
@@ -25,7 +27,7 @@ _SCATTER_REACH, _ERROR_REACH = 7.0, 5.5
 
 
 class Bands(NamedTuple):
-    """Rows over the radius cells, zero outside a band: cell i of row n is ``values[shift[n] + i]``."""
+    """Rows over radius cells or mass nodes, zero outside a band: cell i of row n is ``values[shift[n] + i]``."""
 
     values: Floats
     shift: Indices
@@ -46,6 +48,18 @@ class RadiusTable(NamedTuple):
     offset: Floats
     first: Floats
     second: Floats
+
+
+def mass_nodes(count: int) -> tuple[Floats, Floats]:
+    """Return so many even nodes in ln M, and the integrals of their `cubic_basis`."""
+    nodes, step = np.linspace(LOG_LIGHTEST, LOG_HEAVIEST, count, retstep=True)
+    ends = np.array([8, 31, 20, 25]) / 24
+    return nodes, step * np.concatenate([ends, np.ones(count - 8), ends[::-1]])
+
+
+def band_ends(needed: Flags) -> tuple[Indices, Indices]:
+    """Return, for each row, the start and stop of the shortest band of whole vectors that holds its `needed` cells."""
+    return needed.argmax(axis=1) & -WIDTH, (needed.shape[1] - needed[:, ::-1].argmax(axis=1) + WIDTH - 1) & -WIDTH
 
 
 @device

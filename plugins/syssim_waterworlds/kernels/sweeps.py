@@ -9,15 +9,28 @@ masses are swept in order of flux, and each costs one short dot product. A plane
 over its own few mass nodes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from syssim.arrays import Floats, Indices
 from syssim.kernels import device, kernel
-from syssim_waterworlds.kernels.bands import add_to_pair, dot, dot_pair, moments
+from syssim_waterworlds.kernels.bands import (
+    WIDTH,
+    add,
+    add_multiple,
+    add_to_pair,
+    clip,
+    dot,
+    dot_pair,
+    load,
+    moments,
+    repeat,
+    times_plus,
+    total,
+)
 from syssim_waterworlds.kernels.quadrature import CELLS, RADII, Bands, RadiusTable, aligned_zeros
-from syssim_waterworlds.kernels.relations import BARE, retention
+from syssim_waterworlds.kernels.relations import BARE
 
 
 class Rows(NamedTuple):
@@ -37,20 +50,20 @@ class Rows(NamedTuple):
 
 
 class MassPairs(NamedTuple):
-    """The planets with masses. Planet m pairs with mass nodes in the pairs ``edges[m]`` to ``edges[m + 1]``.
+    """The planets with masses, each paired with a band of mass nodes.
 
     Attributes
     ----------
+    row
+        Their rows.
     weight
-        The chance of the measured mass at the pair's node.
+        The chance of the measured mass at each node of the band.
     rock, ice
-        That, times the chance of the measured radius for a bare core.
+        Its values, times the chance of the measured radius for a bare core.
     """
 
     row: Indices
-    edges: Indices
-    node: Indices
-    weight: Floats
+    weight: Bands
     rock: Floats
     ice: Floats
 
@@ -70,24 +83,27 @@ def _gas_moments(gas: RadiusTable, j: int, b: Floats, shift: int, start: int, st
     """Return Σ T b for one mass node, and its derivatives in the mean, times the width, and in ln width."""
     bands = gas.bands
     first, last = max(start, bands.start[j]), min(stop, bands.stop[j])
-    total, once, twice = moments(
+    plain, once, twice = moments(
         bands.values, bands.shift[j], b, shift, RADII, gas.slope[j], gas.offset[j], first, last
     )
     scale = gas.scale[j]
-    return scale * total, scale * (once - gas.first[j] * total), scale * (twice - gas.second[j] * total)
+    return scale * plain, scale * (once - gas.first[j] * plain), scale * (twice - gas.second[j] * plain)
 
 
 @kernel
 def pair_overlaps(gas: RadiusTable, rows: Rows, pairs: MassPairs) -> Floats:
     """Return `_gas_moments` against the planet's radius kernel, times the weight, for each pair."""
-    overlaps, kernels = np.empty((len(pairs.node), 3)), rows.kernels
+    weight, kernels = pairs.weight, rows.kernels
+    overlaps = np.zeros((3, len(weight.values)))
     for m in range(len(pairs.row)):
         k = np.uint64(pairs.row[m])
         shift, start, stop = kernels.shift[k], kernels.start[k], kernels.stop[k]
-        for pair in range(np.uint64(pairs.edges[m]), np.uint64(pairs.edges[m + 1])):
-            found = _gas_moments(gas, np.uint64(pairs.node[pair]), kernels.values, shift, start, stop)
-            for n in range(3):
-                overlaps[pair, n] = pairs.weight[pair] * found[n]
+        for j in range(weight.start[m], weight.stop[m]):
+            pair = np.uint64(weight.shift[m] + j)
+            if weight.values[pair] != 0.0:
+                found = _gas_moments(gas, np.uint64(j), kernels.values, shift, start, stop)
+                for n in range(3):
+                    overlaps[n, pair] = weight.values[pair] * found[n]
     return overlaps
 
 
@@ -104,7 +120,7 @@ def sweep(part: Component, gas: RadiusTable, cores: Bands, rows: Rows, out: Floa
     if part.fate != BARE:
         for j in range(nodes):
             weight = shares[0] * part.mass[j] * gas.scale[j]
-            add_to_pair(bands.values, bands.shift[j], pair, CELLS, weight, 0.0, bands.start[j], bands.stop[j])
+            add_multiple(bands.values, bands.shift[j], pair, weight, bands.start[j], bands.stop[j])
     passed = 0
     for row in rows.order:
         k = np.uint64(row)
@@ -122,9 +138,11 @@ def sweep(part: Component, gas: RadiusTable, cores: Bands, rows: Rows, out: Floa
                 if weight != 0.0:
                     start, stop = cores.start[n], cores.stop[n]
                     add_to_pair(cores.values, cores.shift[n], pair, CELLS, weight, -weight * threshold, start, stop)
-        out[k] = dot_pair(
-            kernels.values, kernels.shift[k], pair, CELLS, inverse_flux, kernels.start[k], kernels.stop[k]
-        )
+        shift, start, stop = kernels.shift[k], kernels.start[k], kernels.stop[k]
+        if part.fate == BARE:
+            out[k] = dot(kernels.values, shift, pair, 0, start, stop)
+        else:
+            out[k] = dot_pair(kernels.values, shift, pair, CELLS, inverse_flux, start, stop)
 
 
 @kernel
@@ -145,8 +163,11 @@ def reverse_sweep(
         while left and threshold * rows.inverse_flux[np.uint64(rows.order[np.uint64(left - 1)])] < 1.0:
             left, added = left - 1, True
             k = np.uint64(rows.order[np.uint64(left)])
-            seed, start, stop = seeds[k], kernels.start[k], kernels.stop[k]
-            add_to_pair(kernels.values, kernels.shift[k], pair, CELLS, seed, seed * rows.inverse_flux[k], start, stop)
+            seed, shift, start, stop = seeds[k], kernels.shift[k], kernels.start[k], kernels.stop[k]
+            if part.fate == BARE:
+                add_multiple(kernels.values, shift, pair, seed, start, stop)
+            else:
+                add_to_pair(kernels.values, shift, pair, CELLS, seed, seed * rows.inverse_flux[k], start, stop)
         if not added:
             continue
         for core in range(2):
@@ -170,13 +191,19 @@ def reverse_sweep(
         return
     for position in range(left):
         k = np.uint64(rows.order[position])
-        add_to_pair(kernels.values, kernels.shift[k], pair, CELLS, seeds[k], 0.0, kernels.start[k], kernels.stop[k])
+        add_multiple(kernels.values, kernels.shift[k], pair, seeds[k], kernels.start[k], kernels.stop[k])
     for j in range(nodes):
-        total, by_mean, by_width = _gas_moments(gas, j, pair, 0, 0, CELLS)
-        by_node[0, j] += shares[0] * total
+        plain, by_mean, by_width = _gas_moments(gas, j, pair, 0, 0, CELLS)
+        by_node[0, j] += shares[0] * plain
         by_node[2, j] += shares[0] * part.mass[j] * by_mean
         by_node[3, j] += shares[0] * part.mass[j] * by_width
-        by_share[0] += part.mass[j] * total
+        by_share[0] += part.mass[j] * plain
+
+
+@device
+def _retained(part: Component, j: int, inverse_flux: float) -> Any:
+    """Return `retention` at the vector of mass nodes that starts at `j`."""
+    return clip(load(part.threshold, j) * inverse_flux, 0.0, 1.0)
 
 
 @kernel
@@ -189,16 +216,17 @@ def integrate_pairs(
     gaseous, rocky and icy parts per unit share. Cubic weights can be negative, so a part that should be nearly nothing
     is held at zero.
     """
+    bands = pairs.weight
     for m in range(len(pairs.row)):
         k = np.uint64(pairs.row[m])
-        gas = rock = ice = 0.0
-        for pair in range(np.uint64(pairs.edges[m]), np.uint64(pairs.edges[m + 1])):
-            j = np.uint64(pairs.node[pair])
-            kept = part.mass[j] * retention(part.threshold[j], rows.inverse_flux[k])
-            gas += kept * overlaps[pair, 0]
-            rock += (part.mass[j] - kept) * pairs.rock[pair]
-            ice += (part.mass[j] - kept) * pairs.ice[pair]
-        terms[m, 0], terms[m, 1], terms[m, 2] = max(gas, 0.0), max(rock, 0.0), max(ice, 0.0)
+        gas = rock = ice = repeat(0.0)
+        for j in range(bands.start[m], bands.stop[m], WIDTH):
+            pair, mass = bands.shift[m] + j, load(part.mass, j)
+            kept = mass * _retained(part, j, rows.inverse_flux[k])
+            gas = times_plus(kept, load(overlaps, pair), gas)
+            rock = times_plus(mass - kept, load(pairs.rock, pair), rock)
+            ice = times_plus(mass - kept, load(pairs.ice, pair), ice)
+        terms[m, 0], terms[m, 1], terms[m, 2] = max(total(gas), 0.0), max(total(rock), 0.0), max(total(ice), 0.0)
         out[k] = part.shares[0] * terms[m, 0] + part.shares[1] * terms[m, 1] + part.shares[2] * terms[m, 2]
 
 
@@ -214,6 +242,7 @@ def reverse_pairs(
     by_share: Floats,
 ) -> None:
     """Add the derivatives of Σ seeds × `integrate_pairs`, as `reverse_sweep` does."""
+    bands, nodes = pairs.weight, len(part.mass)
     for m in range(len(pairs.row)):
         k = np.uint64(pairs.row[m])
         seed, inverse_flux = seeds[k], rows.inverse_flux[k]
@@ -221,14 +250,15 @@ def reverse_pairs(
             by_share[n] += seed * terms[m, n]
         gas = seed * part.shares[0] * (terms[m, 0] > 0.0)
         rock, ice = seed * part.shares[1] * (terms[m, 1] > 0.0), seed * part.shares[2] * (terms[m, 2] > 0.0)
-        for pair in range(np.uint64(pairs.edges[m]), np.uint64(pairs.edges[m + 1])):
-            j = np.uint64(pairs.node[pair])
-            bare = rock * pairs.rock[pair] + ice * pairs.ice[pair]
+        for j in range(bands.start[m], bands.stop[m], WIDTH):
+            pair = bands.shift[m] + j
+            bare = load(pairs.rock, pair) * rock + load(pairs.ice, pair) * ice
             if part.fate == BARE:
-                by_node[0, j] += bare
+                add(by_node, j, bare)
                 continue
-            kept, gain = retention(part.threshold[j], inverse_flux), gas * overlaps[pair, 0] - bare
-            by_node[0, j] += bare + kept * gain
-            by_node[1, j] += part.mass[j] * gain * inverse_flux * (kept < 1.0)
-            by_node[2, j] += gas * part.mass[j] * kept * overlaps[pair, 1]
-            by_node[3, j] += gas * part.mass[j] * kept * overlaps[pair, 2]
+            kept, gain, mass = _retained(part, j, inverse_flux), load(overlaps, pair) * gas - bare, load(part.mass, j)
+            at_risk = clip((repeat(1.0) - kept) * 1e30, 0.0, 1.0)  # 1 where an envelope can be lost, and else 0.
+            add(by_node, j, bare + kept * gain)
+            add(by_node, nodes + j, mass * gain * at_risk * inverse_flux)
+            for n in (1, 2):
+                add(by_node, (1 + n) * nodes + j, mass * kept * load(overlaps, n * len(bands.values) + pair) * gas)

@@ -14,7 +14,6 @@ from syssim_waterworlds.kernels.posterior import Priors
 from syssim_waterworlds.kernels.radii import core_radii
 from syssim_waterworlds.kernels.relations import LOG_HEAVIEST, LOG_LIGHTEST
 from syssim_waterworlds.model.mixtures import FIXED_LOW_MASS, MixtureModel
-from syssim_waterworlds.model.population import forward_model
 from syssim_waterworlds.model.published import MIXTURE_NAMES
 
 # The normal prior of each slot's logarithm, with the reported parameter that makes the slot free.
@@ -44,6 +43,8 @@ class Parameters:
     ----------
     structure, priors
         The model as the kernels take it.
+    names
+        The reported parameter that each free one stands for.
     width
         The standard deviation of each free parameter's prior.
     """
@@ -62,6 +63,7 @@ class Parameters:
         fixed = mean.copy()
         if "sigma0" in low:
             fixed[slots.SIGMA] = math.log(low["sigma0"])
+        self.names = [self._names[position] for position in slot]
         self.priors = Priors(fixed, slot, mean[slot], width[slot] ** -2)
         self.width = np.where(np.isinf(width[slot]), math.pi / math.sqrt(3), width[slot])
         positions = {mixture.name: position for position, mixture in enumerate(model.mixtures)}
@@ -98,6 +100,10 @@ class Parameters:
 
     def point(self, values: Mapping[str, float] | None = None) -> Floats:
         """Return the free parameters for the paper's ones; those not given take the model's defaults."""
+        from syssim_waterworlds.model.population import (
+            forward_model,  # Slow to import, and `classify` needs none of it.
+        )
+
         given = self.model.defaults
         for name, value in ({} if values is None else dict(values)).items():
             if name not in given:

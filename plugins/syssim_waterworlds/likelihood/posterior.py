@@ -34,22 +34,28 @@ class Posterior:
     model
         A `MixtureModel`, or its name.
     sample
-        ``"dr25"``, ``"cks"`` or a `Sample`.
+        A `Sample`, or a name that `load_sample` takes.
     flux
         ``period``: every star shines like the Sun. ``catalog``: a detected planet takes its
         ``insolation``, if it has one, although the expected count cannot.
+
+    Attributes
+    ----------
+    planets
+        The number of the sample's own planets.
     """
 
     def __init__(self, model: ModelLike, sample: Sample | str = "dr25", flux: str = "period") -> None:
         self.model = find_model(model)
         self.parameters = Parameters(self.model)
-        self.data = lay_out(load_sample(sample), flux)
+        sample = load_sample(sample)
+        self.data, self.planets = lay_out(sample, flux), len(sample)
 
     def __len__(self) -> int:
         return len(self.parameters)
 
     def __repr__(self) -> str:
-        return f"<Posterior of Model {self.model.name}: {len(self)} parameters, {len(self.data.included):,} planets>"
+        return f"<Posterior of Model {self.model.name}: {len(self)} parameters, {self.planets:,} planets>"
 
     @property
     def arguments(self) -> tuple[posterior.Priors, likelihood.Structure, likelihood.Data]:
@@ -58,29 +64,34 @@ class Posterior:
 
     def without(self, held_out: Flags) -> Self:
         """Return the posterior without the `held_out` planets, and with the number of stars scaled to match."""
-        other = copy.copy(self)
-        other.data = self.data._replace(
-            included=(~held_out).astype(float), stars=self.data.stars * float(1 - held_out.mean())
-        )
+        other, power = copy.copy(self), np.append(~held_out, self.data.power[self.planets :]).astype(float)
+        other.data = self.data._replace(power=power, stars=self.data.stars * float(1 - held_out.mean()))
         return other
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         """Return ln density, up to a constant, and its gradient."""
-        gradient, pointwise = np.empty(len(self)), np.empty(len(self.data.included))
+        gradient, pointwise = np.empty(len(self)), np.empty(len(self.data.power))
         point = np.array(point, float).reshape(len(self))
         return posterior.log_posterior(point, *self.arguments, gradient, pointwise)[0], gradient
 
+    def _evaluate_rows(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        return posterior.evaluate_points(np.array(points, float, order="C").reshape(-1, len(self)), *self.arguments)
+
     def evaluate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Return ln density, the expected count and every planet's ln L_k, for each row of `points`."""
-        return posterior.evaluate_points(np.array(points, float, order="C").reshape(-1, len(self)), *self.arguments)
+        heights, expected, pointwise = self._evaluate_rows(points)
+        return heights, expected, pointwise[:, : self.planets]
 
     def heights(self, points: Floats) -> Floats:
         """Return ln density alone at each row of `points`."""
         return np.concatenate([self.evaluate(points[first : first + 100])[0] for first in range(0, len(points), 100)])
 
     def impossible(self, points: Floats) -> Indices:
-        """Return the rows of the planets to which the model gives no chance at most of some `points`."""
-        density = self.evaluate(points)[2] - points[:, [likelihood.RATE]]
+        """Return the rows of the planets to which the model gives no chance at most of some `points`.
+
+        The sample's weighed planets from outside are numbered on from its own.
+        """
+        density = self._evaluate_rows(points)[2] - points[:, [likelihood.RATE]]
         return np.flatnonzero(np.median(density, axis=0) < np.log(2 * likelihood.LEAST_DENSITY))
 
     def likelihood(self, values: Mapping[str, float] | None = None) -> Likelihood:
@@ -95,8 +106,9 @@ class Posterior:
         -------
         Likelihood
             ln L as ``total``, the ``expected`` number of detections, and each planet's ln L_k as ``pointwise``.
+            Weighed planets from outside the sample are in ``total`` alone.
         """
         (full,) = self.parameters.expand(self.parameters.point(values)[None])
-        pointwise = np.full(len(self.data.included), -np.inf)
+        pointwise = np.full(len(self.data.power), -np.inf)
         total, expected = likelihood.log_likelihood(full, self.parameters.structure, self.data, np.empty(0), pointwise)
-        return Likelihood(total, expected, pointwise)
+        return Likelihood(total, expected, pointwise[: self.planets])

@@ -168,6 +168,11 @@ class MixtureModel:
         return names
 
     @property
+    def has_ice(self) -> bool:
+        """Whether it can make a planet of bare ice."""
+        return self.low_mass == "water" or any(mixture.icy and mixture.envelope != "keeps" for mixture in self.mixtures)
+
+    @property
     def is_published(self) -> bool:
         """Whether it is one of the paper's ten."""
         return MODELS.get(self.name) == self

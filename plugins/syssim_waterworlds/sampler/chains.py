@@ -11,7 +11,9 @@ from syssim_waterworlds.kernels.posterior import log_shares, whitened_density
 from syssim_waterworlds.likelihood.posterior import Posterior
 from syssim_waterworlds.sampler.modes import Mode, shapes_of
 
-_PROPOSALS, _BLOCK = 400, 25
+WARMUP, REWARM = 100, 50
+"""The warm-up of a chain; and of one that starts from a draw, in a frame that earlier draws have measured."""
+_PROPOSALS, _BLOCK = 800, 25
 
 
 class Job(NamedTuple):
@@ -27,11 +29,12 @@ class Job(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Draws of the free parameters, with the density of the mode's part at each."""
+    """Draws of the free parameters, with the density of the mode's part at each, and the steps that led to it."""
 
     draws: Floats
     diverging: np.ndarray
     log_density: Floats
+    steps: Floats
 
 
 def run_chain(posterior: Posterior, job: Job) -> Stretch:
@@ -70,11 +73,12 @@ def run_chain(posterior: Posterior, job: Job) -> Stretch:
         save_warmup=False,
         progress_bar=False,
         maxdepth=6,
+        target_accept=0.7,  # The period breaks are kinks, across which shorter steps gain little.
     )
     draws, statistics = centre + trace.posterior["white"].to_numpy()[0] @ root.T, trace.sample_stats
     if len(draws) < job.draws:  # nutpie catches Ctrl-C, and returns what it has.
         raise KeyboardInterrupt
-    return Stretch(draws, statistics["diverging"].to_numpy()[0], statistics["logp"].to_numpy()[0])
+    return Stretch(draws, *(statistics[name].to_numpy()[0] for name in ("diverging", "logp", "n_steps")))
 
 
 def join(stretches: Sequence[Stretch]) -> Stretch:
@@ -93,7 +97,7 @@ def weigh_mode(
     """Return ln mass of one mode's part by bridge sampling: from all its chains, and from each.
 
     Alternate blocks of draws shape the proposal and test it. So it covers wherever the chains went,
-    without being fitted to the draws that it is tested on. Each chain gets `proposals`, and at least 400.
+    without being fitted to the draws that it is tested on. Each chain gets `proposals`, and at least 800.
     """
     tested = np.arange(len(stretches[0].draws)) // _BLOCK % 2 == 1
     shape = modes[position].reshaped(np.concatenate([stretch.draws[~tested] for stretch in stretches]))

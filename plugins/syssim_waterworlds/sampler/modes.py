@@ -20,11 +20,16 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _HESSIAN_STEP = 0.04
 """Wide, because the period break and the cap on retention make the gradient jump."""
-_APART = 5.0
-"""Standard deviations within which two maxima are one mode."""
+_APART = 4.0
+"""Standard deviations within which two maxima are one mode. The halves of one normal lie 2.7 apart."""
 _GENERATIONS = 12
-_LAG, _FEWEST_DRAWS = 10, 100
+CROWD = 3
+"""So many modes make a posterior crowded, and get it a longer search and longer pilots."""
+_MOST_HOSTS, _HOP_REACH = 6, 12.0
+_LAG, _FEWEST_DRAWS = 10, 60
 """The draws over which slow mixing is measured, and the fewest that can shape a mode."""
+_SLOW_PARAMETERS = 6
+"""A cut is sought among so many parameters. Among all, a short chain's noise would choose it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,32 +122,35 @@ def merge(modes: Iterable[Mode]) -> list[Mode]:
     return sorted(kept, key=lambda mode: -mode.log_mass)
 
 
-def _halves(mode: Mode, draws: Floats) -> list[Mode]:
-    """Cut a mode where its draws change most slowly; keep the halves if they lie apart."""
+def halves(mode: Mode, draws: Floats, apart: float = 0.0) -> list[Mode]:
+    """Cut a mode where its draws change most slowly; keep the halves if they lie `apart` by so many deviations."""
     if len(draws) < 3 * _FEWEST_DRAWS:
         return [mode]
     offsets = draws - draws.mean(axis=0)
-    lagged = offsets[_LAG:].T @ offsets[:-_LAG]
-    slowest = offsets @ linalg.eigh(lagged + lagged.T, mode.reshaped(draws).covariance)[1][:, -1]
+    lagged, covariance = offsets[_LAG:].T @ offsets[:-_LAG], mode.reshaped(draws).covariance
+    slow = np.argsort(-lagged.diagonal() / offsets.var(axis=0))[:_SLOW_PARAMETERS]
+    slowest = (
+        offsets[:, slow] @ linalg.eigh(*(m[np.ix_(slow, slow)] for m in (lagged + lagged.T, covariance)))[1][:, -1]
+    )
     upper = slowest > 0
     for _ in range(10):
         upper = slowest > (slowest[upper].mean() + slowest[~upper].mean()) / 2
     if min(upper.sum(), (~upper).sum()) < _FEWEST_DRAWS:
         return [mode]
-    halves = [
+    both = [
         dataclasses.replace(mode.reshaped(draws[side]), log_mass=mode.log_mass + math.log(side.mean()))
         for side in (upper, ~upper)
     ]
-    if halves[0].distance(halves[1]) <= _APART:
+    if both[0].distance(both[1]) <= apart:
         return [mode]
-    own, other = sorted(halves, key=lambda half: -half.log_proposal(mode.peak[None])[0])
+    own, other = sorted(both, key=lambda half: -half.log_proposal(mode.peak[None])[0])
     return [own, dataclasses.replace(other, peak=other.centre, height=math.nan, paper=False)]
 
 
 def split(modes: Sequence[Mode], draws: Floats) -> list[Mode]:
     """Cut in two each mode in which the chains found another. `draws` are theirs, in order."""
     owner = np.argmax([log_shares(draws, shapes_of(modes), position) for position in range(len(modes))], axis=0)
-    return [half for position, mode in enumerate(modes) for half in _halves(mode, draws[owner == position])]
+    return [half for position, mode in enumerate(modes) for half in halves(mode, draws[owner == position], _APART)]
 
 
 def laplace(posterior: Posterior, peak: Floats, height: float) -> Mode:
@@ -170,10 +178,38 @@ def maximise(posterior: Posterior, root: Floats, start: Floats) -> tuple[Floats,
     return start + root @ found.x, -float(found.fun)
 
 
+def _with_maxima(posterior: Posterior, modes: list[Mode], maxima: Sequence[tuple[Floats, float]]) -> list[Mode]:
+    """Return the modes, and one for each of the high `maxima` that they do not have yet."""
+    modes, best = list(modes), max([*(mode.height for mode in modes), *(height for _, height in maxima)])
+    for peak, height in sorted(maxima, key=lambda maximum: -maximum[1]):
+        known = any(np.linalg.norm(np.linalg.solve(mode.root, peak - mode.peak)) < 1 for mode in modes)
+        if height > best - 30 and not known:
+            modes.append(laplace(posterior, peak, height))
+    return modes
+
+
+def _hops(posterior: Posterior, mode: Mode, count: int) -> Floats:
+    """Return copies of a peak in which the rarest mixture takes masses from light to heavy.
+
+    Light planets are seldom detected, so its weight rises as its masses fall.
+    """
+    names, points = posterior.parameters.names, np.tile(mode.peak, (count, 1))
+    values = posterior.parameters.report(mode.peak[None]).iloc[0]
+    rarest = min(posterior.model.mixtures, key=lambda mixture: values.get(mixture.parameter("Q"), 1))
+    points[:, names.index(rarest.parameter("muM"))] = masses = np.linspace(-5, 4, count)
+    if (weight := rarest.parameter("Q")) in names:
+        points[:, names.index(weight)] += np.log(0.02 / values[weight]) - 0.4 * masses.clip(max=0)
+    if rarest.tied_to is None:  # Its periods and its width go back to those of the prior.
+        shape = [names.index(rarest.parameter(symbol)) for symbol in ("sigmaM", "beta1", "beta2", "Pbreak")]
+        points[:, shape] = posterior.parameters.priors.mean[shape]
+    return points
+
+
 def find_modes(posterior: Posterior, seed: Any, starts: int, mapper: Mapper = map) -> list[Mode]:
     """Maximise the density from the model's defaults and from `starts` members of a short differential evolution.
 
-    The evolution stops while its population is still spread over the basins.
+    The evolution stops while its population is still spread over the basins. Many modes mean that some mixture is
+    barely needed and may do several jobs, so the search then starts again from the best modes, with that one moved.
     """
     parameters = posterior.parameters
     default = parameters.point()
@@ -187,9 +223,8 @@ def find_modes(posterior: Posterior, seed: Any, starts: int, mapper: Mapper = ma
     best = max(height for _, height in maxima)
     if not math.isfinite(best):
         raise SyssimError(f"Model {posterior.model.name} has no finite density for this sample.")
-    modes = [dataclasses.replace(laplace(posterior, *maxima[0]), paper=True)]
-    for peak, height in sorted(maxima[1:], key=lambda maximum: -maximum[1]):
-        known = any(np.linalg.norm(np.linalg.solve(mode.root, peak - mode.peak)) < 1 for mode in modes)
-        if height > best - 30 and not known:
-            modes.append(laplace(posterior, peak, height))
+    modes = _with_maxima(posterior, [dataclasses.replace(laplace(posterior, *maxima[0]), paper=True)], maxima[1:])
+    if len(leaders := [mode for mode in merge(modes) if mode.height > best - _HOP_REACH][:_MOST_HOSTS]) >= CROWD:
+        hops = [point for mode in leaders for point in _hops(posterior, mode, starts // _MOST_HOSTS)]
+        modes = _with_maxima(posterior, modes, list(mapper(maximise_from, hops)))
     return merge(modes)

@@ -2,8 +2,9 @@
 
 Chains seldom cross between modes, so the density is split smoothly into one part per mode. Each part
 is sampled by itself, and bridge sampling gives its mass. Each pooled chain mixes the parts by its own
-estimate of their masses, so a poor estimate shows in R-hat. If the chains of a pooled fit stick in a
-mode that the search missed, it becomes a part too, and sampling starts again.
+estimate of their masses, so a poor estimate shows in R-hat. Short pilot chains first measure the
+parts' shapes, and so where their borders belong. If the chains of a pooled fit stick in a mode that
+the search missed, it becomes a part too, and sampling starts again.
 """
 
 import dataclasses
@@ -18,19 +19,17 @@ from scipy import special
 
 from syssim.arrays import Arrays, Floats, Indices
 from syssim.errors import InputError, check_integer, unknown_name
-from syssim_waterworlds.kernels.posterior import log_shares
 from syssim_waterworlds.likelihood.grids import FLUXES
 from syssim_waterworlds.likelihood.posterior import Posterior
 from syssim_waterworlds.model.mixtures import MixtureModel
-from syssim_waterworlds.sampler.chains import Job, Stretch, join, run_chain, weigh_mode
-from syssim_waterworlds.sampler.modes import Mapper, Mode, find_modes, merge, pack_modes, shapes_of, split
+from syssim_waterworlds.sampler.chains import REWARM, Job, Stretch, join, run_chain
+from syssim_waterworlds.sampler.modes import Mapper, Mode, find_modes, pack_modes, split
+from syssim_waterworlds.sampler.pilots import choose_starts, run_pilots, weigh
 
 MODES = ("pooled", "dominant", "paper")
 MAX_R_HAT, MIN_ESS = 1.01, 500
 LEAST_WEIGHT = 0.005
 """Modes with less of the mass than this are reported, but not pooled."""
-WARMUP = 100
-_PILOT_DRAWS, _MOST_PILOTS, _PILOT_REACH = 250, 6, 10.0
 _MOST_RESTARTS, _STUCK_ESS = 2, MIN_ESS / 5
 
 
@@ -95,31 +94,15 @@ def is_converged(r_hat: Floats, ess: Floats) -> bool:
     return bool(np.all(r_hat < MAX_R_HAT) and np.all(ess > MIN_ESS))
 
 
-def describe_impossible(model: MixtureModel, rows: Indices) -> str:
-    """Name the planets to which a model gives no chance."""
-    shown = ", ".join(map(str, rows[:10])) + ", …" * (len(rows) > 10)
-    return f"Model {model.name} cannot make {len(rows):,} of the planets, in rows {shown} (from 0) of the sample."
-
-
-def _pilot(
-    posterior: Posterior, found: list[Mode], seed: Sequence[int], mapper: Mapper
-) -> tuple[list[Mode], list[Mode], Floats]:
-    """Give the likely modes a short chain each. Return them, the others, and all the draws."""
-    likely = [
-        mode.paper or (rank < _MOST_PILOTS and mode.log_mass > found[0].log_mass - _PILOT_REACH)
-        for rank, mode in enumerate(found)
-    ]
-    modes = list(itertools.compress(found, likely))
-    jobs = [Job(modes, n, mode, mode.peak, WARMUP, _PILOT_DRAWS, (*seed, 1, n)) for n, mode in enumerate(modes)]
-    stretches = list(mapper(functools.partial(run_chain, posterior), jobs))
-    measured = (
-        dataclasses.replace(
-            modes[n].reshaped(stretch.draws), log_mass=weigh_mode(posterior, modes, n, [stretch], (*seed, 5, n))[0]
-        )
-        for n, stretch in enumerate(stretches)
+def describe_impossible(model: MixtureModel, rows: Indices, planets: int) -> str:
+    """Name the planets to which a model gives no chance. Rows past the sample's `planets` are its weighed ones."""
+    tables = {"the sample": rows[rows < planets], "its weighed planets from outside": rows[rows >= planets] - planets}
+    places = " and ".join(
+        f"rows {', '.join(map(str, own[:10])) + ', …' * (len(own) > 10)} (from 0) of {table}"
+        for table, own in tables.items()
+        if len(own)
     )
-    others = [mode for mode, piloted in zip(found, likely, strict=True) if not piloted]
-    return merge(measured), others, join(stretches).draws
+    return f"Model {model.name} cannot make {len(rows):,} of the planets, in {places}."
 
 
 def _wanted(modes: Sequence[Mode], choice: str) -> list[int]:
@@ -144,10 +127,10 @@ class _Part:
 
 def _start(modes: Sequence[Mode], visited: Floats, settings: Settings, seed: Sequence[int]) -> list[_Part]:
     """Start the chains of each wanted mode from earlier draws that lie well inside it."""
-    shapes, generator, parts = shapes_of(modes), np.random.default_rng([*seed, 4]), []
+    generator, parts = np.random.default_rng([*seed, 4]), []
     for position in _wanted(modes, settings.mode):
-        inside = visited[np.argsort(-log_shares(visited, shapes, position))[: _PILOT_DRAWS // 2]]
-        parts.append(_Part(position, modes[position], generator.choice(inside, settings.chains, replace=False)))
+        starts = choose_starts(modes, position, visited, settings.chains, generator)
+        parts.append(_Part(position, modes[position], starts))
     return parts
 
 
@@ -172,11 +155,12 @@ def _extend(
     """Lengthen the parts' chains until they can be pooled into `goal` draws each, and weigh them again."""
     needs = _needs(parts, goal)
     jobs = [
-        Job(modes, parts[n].position, parts[n].frame, start, WARMUP, max(need, WARMUP), (*seed, 2, turn, n, chain))
+        Job(modes, parts[n].position, parts[n].frame, start, REWARM, max(need, REWARM), (*seed, 2, turn, n, chain))
         for n, need in needs.items()
         for chain, start in enumerate(parts[n].starts)
     ]
     stretches = iter(list(mapper(functools.partial(run_chain, posterior), jobs)))
+    tasks = []
     for n in needs:
         part = parts[n]
         new = list(itertools.islice(stretches, len(part.starts)))
@@ -184,8 +168,9 @@ def _extend(
         part.starts = np.array([stretch.draws[-1] for stretch in new])
         # If a turn of several parts failed, noise in their masses is a likely reason, and proposals are cheap.
         proposals = 4 * len(part) if turn and len(parts) > 1 else 0
-        arguments = modes, part.position, part.chains, (*seed, 6, turn, n), proposals
-        log_mass, part.log_masses = weigh_mode(posterior, *arguments)
+        tasks.append((part.position, part.chains, (*seed, 6, turn, n), proposals))
+    for n, (log_mass, by_chain) in zip(needs, mapper(functools.partial(weigh, posterior, modes), tasks), strict=True):
+        part, part.log_masses = parts[n], by_chain
         part.frame = dataclasses.replace(modes[part.position].reshaped(join(part.chains).draws), log_mass=log_mass)
 
 
@@ -229,9 +214,10 @@ def sample_posterior(
     notify("searching for modes")
     found = find_modes(posterior, [*seed, 0], settings.starts, mapper)
     if strict and len(rows := posterior.impossible(found[0].peak[None])):
-        raise InputError(f"{describe_impossible(posterior.model, rows)} Leave them out, or fit another model.")
+        impossible = describe_impossible(posterior.model, rows, posterior.planets)
+        raise InputError(f"{impossible} Leave them out, or fit another model.")
     notify("estimating the modes' masses")
-    modes, others, visited = _pilot(posterior, found, seed, mapper)
+    modes, others, visited = run_pilots(posterior, found, settings.mode, seed, mapper)
     restarts = _MOST_RESTARTS if settings.mode == "pooled" else 0
     modes = split(modes, visited) if restarts else modes
     first_goal = min(settings.draws, settings.max_draws)
@@ -251,5 +237,5 @@ def sample_posterior(
             parts, goal = _start(modes, visited, settings, seed), first_goal
         else:
             goal = min(_next_goal(goal, r_hat, ess), settings.max_draws)
-    impossible = posterior.impossible(pooled["draws"][:, -5:].reshape(-1, len(posterior)))
-    return pooled | {"r_hat": r_hat, "ess": ess, "impossible": impossible} | pack_modes([*measured, *others])
+    rows = posterior.impossible(pooled["draws"][:, -5:].reshape(-1, len(posterior)))
+    return pooled | {"r_hat": r_hat, "ess": ess, "impossible": rows} | pack_modes([*measured, *others])

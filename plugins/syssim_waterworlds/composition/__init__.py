@@ -1,0 +1,1 @@
+"""What single planets are made of, under stored or fitted models."""

@@ -1,0 +1,32 @@
+"""Fit the stored models and rewrite their draws: ``python -m syssim_waterworlds.composition.build FOLDER``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from syssim.cli import options
+from syssim.datasets import write_shipped
+from syssim.errors import SyssimError
+from syssim_waterworlds.comparison.cross_validation import compare
+from syssim_waterworlds.composition.draws import FOLDER, STORED, STORED_SAMPLE, Draws
+
+
+def build(
+    runs: Annotated[Path, typer.Argument(help="A folder for the fits. Give it again to resume.")],
+    threads: options.Threads = None,
+) -> None:
+    """Store 100 draws of each model's free parameters, with ln posterior density, which shows if they go stale."""
+    fits = compare(STORED, STORED_SAMPLE, method="loo", seed=1, out=runs, threads=threads, progress=True).fits
+    for name, result in fits.items():
+        if result.doubtful:
+            raise SyssimError(result.verdict)
+        points, posterior = Draws.of_fit(result).points, result.posterior
+        table = pd.DataFrame(points, columns=posterior.parameters.names).assign(height=posterior.heights(points))
+        write_shipped(table, f"draws_{name}", FOLDER)
+        print(result.verdict)
+
+
+if __name__ == "__main__":
+    typer.run(build)

@@ -1,0 +1,292 @@
+"""Say what planets are made of, under several models side by side."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from syssim.arrays import Flags, Floats
+from syssim.destinations import check_file
+from syssim.display import Display
+from syssim.errors import InputError, SyssimWarning, check_integer, describe_range, unknown_name
+from syssim.tables import Meaning, TableSource, name_keys, write_table
+from syssim_waterworlds.composition.draws import Draws, find_draws
+from syssim_waterworlds.data.measurements import Measurements, open_measurements, sunlike_flux
+from syssim_waterworlds.kernels.radii import core_radii
+from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE, RADIUS_RANGE
+from syssim_waterworlds.model.mixtures import COMPOSITIONS
+
+CLASSES = tuple(COMPOSITIONS)
+ONE_PLANET = (
+    "name",
+    "radius",
+    "radius_err",
+    "mass",
+    "mass_err",
+    "period",
+    "insolation",
+    "teff",
+    "star_radius",
+    "star_mass",
+)
+DISAGREEMENT = 0.25
+"""Models disagree on a planet if they differ by more than this in its chance of some class."""
+_OUTLIER = 1e-3
+"""A density of ln radius, given the mass, that lies over 4σ from a relation with 5% scatter."""
+_KEPLERS_TEFF, _KEPLERS_BRIGHTNESS = (3900, 7300), (0.07, 12)
+"""The span of the fitted hosts: in K, and in flux over the Sun's at the same period."""
+
+
+def _outside(values: Floats, extent: tuple[float, float]) -> Flags:
+    return (values < extent[0]) | (values > extent[1])
+
+
+def _usable(found: Measurements) -> Flags:
+    """Return the planets that the models cover, and note what each one's answer rests on."""
+    planets, note = found.planets, found.note
+    radius, mass, period, flux = (planets[name].to_numpy() for name in ("radius", "mass", "period", "insolation"))
+    note(found.listing.provenance.marked(Meaning.FALSE_POSITIVE), "the table lists it as a false positive")
+    beyond = np.abs(mass - mass.clip(*MASS_RANGE)) > 5 * planets["mass_err"].fillna(0).to_numpy()
+    obstacles = {
+        "it needs a measured radius": np.isnan(radius),
+        f"the models cover radii {describe_range(*RADIUS_RANGE, 'Earth radii')}": _outside(radius, RADIUS_RANGE),
+        f"the models cover masses {describe_range(*MASS_RANGE, 'Earth masses')}": beyond,
+    }
+    usable = ~np.logical_or.reduce(list(obstacles.values()))
+    brightness, teff = flux / sunlike_flux(period), found["teff"]
+    odd_light = _outside(brightness, _KEPLERS_BRIGHTNESS)
+    assumptions = {
+        "the radius is taken as exact": planets["radius_err"].isna().to_numpy(),
+        "the mass is taken as exact": ~np.isnan(mass) & planets["mass_err"].isna().to_numpy(),
+        "without its starlight, a Sun-like star's is taken": np.isnan(flux) & ~np.isnan(period),
+        "without a period or starlight, it is averaged over the models' periods": np.isnan(flux) & np.isnan(period),
+        f"the models cover periods {describe_range(*PERIOD_RANGE, 'days')}, so the nearest is taken": (
+            _outside(period, PERIOD_RANGE)
+        ),
+        "the host is unlike Kepler's FGK dwarfs": np.where(np.isnan(teff), odd_light, _outside(teff, _KEPLERS_TEFF)),
+    }
+    for text, rows in obstacles.items():
+        note(rows, text)
+    for text, rows in assumptions.items():
+        note(rows & usable, text)
+    return usable
+
+
+def _is_dense(planets: pd.DataFrame) -> Flags:
+    """Return the planets that lie under the curve of bare rock, with a mass measured to 3σ."""
+    weighed = (planets["mass"] > 3 * planets["mass_err"].fillna(0)).to_numpy()
+    rock = core_radii(np.where(weighed, planets["mass"], 1.0), np.zeros(len(planets), bool))
+    return weighed & (planets["radius"].to_numpy() < rock)
+
+
+def _title(label: str) -> str:
+    return label if label[0].isalpha() and len(label) > 1 else f"Model {label}"
+
+
+def _verdicts(chances: Floats, labels: list[str], disagree: Flags) -> list[str]:
+    """Put each planet's chances, which are by planet, model and class, into a sentence."""
+    titles, sentences = list(map(_title, labels)), []
+    best, percent = np.nan_to_num(chances).argmax(axis=2).tolist(), (100 * chances.max(axis=2)).tolist()
+    for classes, shares, differ in zip(best, percent, disagree.tolist(), strict=True):
+        said = [
+            (title, CLASSES[n], share) for title, n, share in zip(titles, classes, shares, strict=True) if share > 0
+        ]
+        if not said:
+            sentences.append("")
+        elif differ or len({name for _, name, _ in said}) > 1:
+            opening = "The models disagree" if differ else "No class is clear"
+            answers = ", ".join(f"{share:.0f}% {name} in {title}" for title, name, share in said)
+            sentences.append(f"{opening}: {answers}.")
+        else:
+            span = " to ".join(dict.fromkeys(f"{end(share for *_, share in said):.0f}" for end in (min, max)))
+            where = "every model" if len(said) == len(titles) > 1 else " and ".join(title for title, *_ in said)
+            sentences.append(f"Most likely {said[0][1]} in {where}: {span}%.")
+    return sentences
+
+
+class Classification(Display):
+    """Each planet's chance of being gaseous, rocky or icy, under each of some models. `classify` makes it.
+
+    Parameters
+    ----------
+    found
+        The planets, as read.
+    draws
+        Each model's posterior draws, by its label.
+
+    Attributes
+    ----------
+    table
+        The input, row for row, with ``gaseous_MODEL``, ``rocky_MODEL`` and ``icy_MODEL`` from 0 to 1;
+        ``models_disagree``; a ``composition_verdict`` in words; and a ``composition_note`` on what it rests on.
+    planets
+        What was used of each: ``name``, ``period`` (days), ``radius``, ``mass`` and their ``_err`` (Earth units), and
+        ``insolation`` (Earth fluxes).
+    """
+
+    def __init__(self, found: Measurements, draws: Mapping[str, Draws]) -> None:
+        self.planets, self._draws, self._read = found.planets, dict(draws), found.listing.describe()
+        usable, labels = _usable(found), list(draws)
+        self._chances = np.full((len(usable), len(draws), len(CLASSES)), np.nan)
+        density = np.full((len(usable), len(draws)), np.nan)
+        for position, each in enumerate(draws.values()):
+            self._chances[usable, position], density[usable, position] = each.chances(self.planets[usable])
+        odd = (density < _OUTLIER) & self.planets[["mass"]].notna().to_numpy() | (density == 0)
+        for pattern in np.unique(odd[odd.any(axis=1)], axis=0):
+            titles = " or ".join(_title(label) for label, flagged in zip(labels, pattern, strict=True) if flagged)
+            found.note((odd == pattern).all(axis=1), f"no class of {titles} explains its size well")
+        dense = _is_dense(self.planets) & (self._chances[..., 0] > DISAGREEMENT).any(axis=1)
+        found.note(dense, "it is as dense as rock, so its chance of gas comes only from that relation's wide scatter")
+        spread = np.fmax.reduce(self._chances, axis=1) - np.fmin.reduce(self._chances, axis=1)
+        self._disagree = (spread > DISAGREEMENT).any(axis=1)
+        names = [f"{name}_{label}" for label in labels for name in CLASSES]
+        added = pd.DataFrame(self._chances.reshape(len(usable), -1).round(6), columns=names).assign(
+            models_disagree=self._disagree,
+            composition_verdict=_verdicts(self._chances, labels, self._disagree),
+            composition_note=found.notes.astype(str),
+        )
+        given = found.listing.table.frame
+        self.table = pd.concat([given.loc[:, ~given.columns.isin(added.columns)], added], axis="columns")
+
+    def _row(self, planet: int | str) -> int:
+        if not isinstance(planet, str):
+            return check_integer("planet", planet, 0, len(self.planets) - 1)
+        rows = np.flatnonzero(name_keys(self.planets["name"]) == name_keys([planet])[0])
+        if not len(rows):
+            raise unknown_name("planet", planet, [name for name in self.planets["name"] if name])
+        return int(rows[0])
+
+    def chances(self, planet: int | str = 0) -> pd.DataFrame:
+        """Return the chances of one `planet`, given by its name or its row from 0, with a row per model."""
+        return pd.DataFrame(self._chances[self._row(planet)], pd.Index(list(self._draws), name="model"), CLASSES)
+
+    def plot(self, planet: int | str | None = None) -> Any:
+        """Return a figure in the plane of mass and radius, with a panel per model.
+
+        Parameters
+        ----------
+        planet
+            A name, or a row from 0. By default all the planets are drawn.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from syssim_waterworlds.composition.figures import plot_plane
+
+        rows = np.arange(len(self.planets)) if planet is None else np.array([self._row(planet)])
+        rows = rows[~np.isnan(self._chances[rows]).all(axis=(1, 2))]
+        if not len(rows):
+            raise InputError("There is no classified planet to draw; see composition_note.")
+        panels = {
+            _title(label): (draws, self._chances[rows, n]) for n, (label, draws) in enumerate(self._draws.items())
+        }
+        return plot_plane(self.planets.iloc[rows], panels)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write `table` to a `path`, as CSV, TSV or Parquet by its suffix. Replacing a file needs `overwrite`."""
+        write_table(self.table, check_file(Path(path), overwrite))
+
+    def describe(self) -> list[str]:
+        """Say what was found, where the models disagree, and what the chances rest on."""
+        first = self.table.iloc[0]
+        if len(self.table) == 1:
+            lines = [first["composition_verdict"] or "The planet is not classified."]
+            lines += [f"Note: {first['composition_note']}."] * bool(first["composition_note"])
+        else:
+            done = np.count_nonzero(self.table["composition_verdict"] != "")
+            lines = [
+                f"{done:,} of {len(self.table):,} planets are classified; composition_note says what each rests on.",
+                self._read,
+            ]
+            if len(self._draws) > 1:
+                lines.append(
+                    f"The models disagree on {self._disagree.sum():,} of them, by over {DISAGREEMENT * 100:.0f} points "
+                    "in some chance; see models_disagree and composition_verdict."
+                )
+        samples = " and ".join(dict.fromkeys(repr(draws.sample) for draws in self._draws.values()))
+        iceless = [_title(label) for label, draws in self._draws.items() if not draws.model.has_ice]
+        lines.append(f"Each chance holds only if its model is true. The fits are to {samples}.")
+        return lines + [f"{title} has no ice, so its 0% icy is no evidence against ice." for title in iceless]
+
+    def shown_tables(self) -> list[pd.DataFrame]:
+        """Return one planet's chances in per cent; or, for a table, how many are most likely in each class, and it."""
+        if len(self.table) == 1:
+            return [(100 * self.chances()).round().add_suffix(" (%)")]
+        likeliest = np.where(np.isnan(self._chances[..., 0]), -1, np.nan_to_num(self._chances).argmax(axis=2))
+        counts = {f"most likely {name}": (likeliest == n).sum(axis=0) for n, name in enumerate(CLASSES)}
+        return [pd.DataFrame(counts, pd.Index(list(self._draws), name="model")), self.table]
+
+
+def _one_planet(known: dict[str, Any]) -> pd.DataFrame:
+    """Return a planet's keywords as a table."""
+    for name in sorted(known.keys() - set(ONE_PLANET)):
+        raise unknown_name("property of a planet", name, ONE_PLANET)
+    if "radius" not in known:
+        raise InputError("Give a table of planets, or one planet's radius and whatever else is known of it.")
+    if "mass_err" in known and "mass" not in known:
+        raise InputError("mass_err is given without a mass.")
+    for name, value in known.items():
+        if np.ndim(value):
+            raise InputError(f"{name} has several values; give several planets as a table.")
+    return pd.DataFrame([known])
+
+
+def classify(
+    table: TableSource | None = None,
+    *,
+    models: Any = None,
+    units: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    **planet: Any,
+) -> Classification:
+    """Give planets their chances of being gaseous, rocky or icy under stored models, without a fit.
+
+    Gaseous means with an envelope, whatever the core. The models are shown side by side and never averaged.
+
+    Parameters
+    ----------
+    table
+        A path or a DataFrame, in any known layout. Each planet needs a radius; its mass, their errors, its period and
+        its starlight are used where they are known. An impossible value costs only itself, with a note in its row.
+    models
+        Any of the stored ``"3"``, ``"Icy4a"`` and ``"Icy6"``, by default all; or your own `MixtureFit`, or its folder.
+    units
+        ``earth``, the default, or ``jupiter``, for columns called just ``radius`` or ``mass``.
+    columns
+        For quantities under other names, their columns, as in ``{"radius": "R", "radius_err": "dR"}``.
+    **planet
+        One planet, in place of a table: ``radius`` and ``radius_err`` (Earth radii), ``mass`` and ``mass_err``
+        (Earth masses), ``period`` (days), ``name``, and ``insolation`` (Earth fluxes) or the host's ``teff`` (K),
+        ``star_radius`` and ``star_mass`` (solar units).
+
+    Returns
+    -------
+    Classification
+    """
+    known = {name: value for name, value in planet.items() if value is not None}
+    if table is not None and known:
+        raise InputError(f"Give a table or one planet's {next(iter(known))}, but not both.")
+    if table is None:
+        if columns or units not in (None, "earth"):
+            raise InputError("units and columns describe a table; one planet is always in Earth units.")
+        named = {name: name for name in known if name in ("radius", "mass")}  # Or a small one could pass for a star's.
+        listing = open_measurements(_one_planet(known), "The planet", named)
+    else:
+        listing = open_measurements(table, "The table", columns)
+    found = Measurements(listing, units)
+    if found.faults and table is None:
+        raise InputError(f"The planet's {found.faults[0]}.")
+    result = Classification(found, find_draws(models))
+    if table is None and not result.table["composition_verdict"][0]:
+        raise InputError(f"The planet cannot be classified: {found.notes[0]}.")
+    if isinstance(table, pd.DataFrame):
+        result.table.index = table.index
+    lacking = [f"{listing.table.source} lacks the column {column}." for column in listing.provenance.lacking()]
+    for note in [*listing.notes, *lacking, *filter(None, [found.describe_faults()])]:
+        warnings.warn(note, SyssimWarning, stacklevel=2)
+    return result

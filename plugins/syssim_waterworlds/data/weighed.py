@@ -1,0 +1,141 @@
+"""Add weighed planets to a sample: to its own rows if they are there, and else to a table of their own."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from syssim.arrays import Floats, Indices
+from syssim.errors import InputError, describe_range
+from syssim.tables import Listing, Meaning, Table, TableSource, name_keys
+from syssim_waterworlds.data.measurements import Measurements, open_measurements
+from syssim_waterworlds.data.planet_table import FITTED_COLUMNS, LEAST_ERROR, MAX_PLANETS
+from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE
+
+WEIGHED_TABLE = "The table of weighed planets"
+WEIGHED_RADII = (0.5, 4.0)
+"""The radii, in Earth radii, of the planets from outside a sample that may lend their masses."""
+_NEAR, _SAME_PERIOD, _SUSPECT_PERIOD = np.radians(6 / 3600), 0.01, 1e-4
+_MASS = ["mass", "mass_err"]
+NONE_WEIGHED = pd.DataFrame(columns=["name", *FITTED_COLUMNS, "ra", "dec"], dtype=float).astype({"name": "string"})
+
+
+class Addition(NamedTuple):
+    """A sample's two tables with the new masses, a line on what became of those, and warnings."""
+
+    planets: pd.DataFrame
+    weighed: pd.DataFrame
+    summary: str
+    notes: list[str]
+
+
+def _as_listing(planets: pd.DataFrame) -> Listing:
+    return Listing(Table(planets, "The sample", planets.index), "planets")
+
+
+def names_of(planets: pd.DataFrame) -> np.ndarray:
+    """Return the names in a sample's table, or else its KOI numbers. They are empty where it has neither."""
+    listing = _as_listing(planets)
+    return listing.text("name") if listing.fields("name") else listing.table.text("koi").to_numpy(object)
+
+
+def _directions(planets: pd.DataFrame) -> Floats:
+    """Return a unit vector towards each planet, or NaN."""
+    ra, dec = (np.radians(_as_listing(planets).numbers(axis)) for axis in ("ra", "dec"))
+    return np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+
+
+def _find(new: pd.DataFrame, known: pd.DataFrame) -> Indices:
+    """Return each new planet's row among the known ones, or −1.
+
+    Two are one planet if their periods agree to 1%, and they share a name or lie within 6″.
+    """
+    found, periods = np.full(len(new), -1), (new["period"].to_numpy(), known["period"].to_numpy())
+    keys = pd.DataFrame({"key": name_keys(new["name"]), "new": np.arange(len(new))})
+    spellings = np.append(name_keys(names_of(known)), name_keys(_as_listing(known).table.text("koi")))
+    listed = pd.DataFrame({"key": spellings, "known": np.tile(np.arange(len(known)), 2)})
+    named = (
+        keys[keys["key"].str.len() > 1]
+        .merge(listed.astype({"key": keys["key"].dtype}), on="key")[["new", "known"]]
+        .to_numpy()
+        .tolist()
+    )
+    here, there = _directions(new), _directions(known)
+    placed = [np.flatnonzero(~np.isnan(vectors.sum(axis=1))) for vectors in (here, there)]
+    neighbours = KDTree(there[placed[1]]).query_ball_point(here[placed[0]], _NEAR)
+    near = [(row, placed[1][n]) for row, close in zip(placed[0], neighbours, strict=True) for n in close]
+    for row, other in [*near, *named]:
+        if abs(periods[0][row] / periods[1][other] - 1) < _SAME_PERIOD:
+            found[row] = other
+    return found
+
+
+def _read(listing: Listing) -> pd.DataFrame:
+    """Return the planets that have all that the likelihood needs. The others are counted in the listing's notes."""
+    listing.require("period", ("planet_mass", "minimum_mass"))
+    listing.leave_out(listing.provenance.marked(Meaning.FALSE_POSITIVE), "false positives")
+    if listing.fields("name"):
+        listing.leave_out_superseded(pd.Series(name_keys(listing.text("name"))).replace("", None))
+    found = Measurements(listing)
+    new = found.planets.assign(ra=found["ra"], dec=found["dec"])
+    outside = (new["mass"] - new["mass"].clip(*MASS_RANGE)).abs() > 5 * new["mass_err"]
+    for row in np.flatnonzero(outside).tolist():
+        found.faults.setdefault(row, f"the mass is over 5 errors from the models' {describe_range(*MASS_RANGE)}")
+    if found.faults:
+        raise InputError(found.describe_faults())
+    complete = new[["period", "radius", "radius_err", *_MASS]].notna().all(axis="columns").to_numpy()
+    listing.leave_out(~complete, "weighed planets", "for lack of a period, a measured radius and mass, or their errors")
+    new[["radius_err", "mass_err"]] = new[["radius_err", "mass_err"]].clip(lower=LEAST_ERROR)
+    return new[complete].reset_index(drop=True)
+
+
+def _suspects(new: pd.DataFrame, known: pd.DataFrame) -> list[str]:
+    """Name the new planets without a position that may be known ones under other names."""
+    names, period, radius = names_of(known), known["period"].to_numpy(), known["radius"].to_numpy()
+    pairs = [
+        f"{name or 'one'} at {days:g} days may be {names[row] or f'row {row}'}"
+        for name, days, size in new.loc[new["ra"].isna(), ["name", "period", "radius"]].to_numpy()
+        for row in np.flatnonzero((abs(period / days - 1) < _SUSPECT_PERIOD) & (abs(radius / size - 1) < 0.25))
+    ]
+    advice = "If so it counts twice; give it that name, or give ra and dec."
+    return [f"By its period and radius, {'; '.join(pairs[:5])}. {advice}"] if pairs else []
+
+
+def add_weighed(
+    planets: pd.DataFrame, weighed: pd.DataFrame, source: TableSource, columns: Mapping[str, str] | None
+) -> Addition:
+    """Return a sample's `planets` and its `weighed` ones from outside, with the masses in a `source` added."""
+    listing = open_measurements(source, WEIGHED_TABLE, columns)
+    new = _read(listing)
+    if len(new) + len(weighed) > MAX_PLANETS:
+        raise InputError(f"{listing.table.source} has {len(new):,} weighed planets; a sample takes {MAX_PLANETS:,}.")
+    own, earlier = _find(new, planets), _find(new, weighed)
+    matches = pd.DataFrame({"own": own, "earlier": earlier, "new": _find(new, new)})
+    repeated = (matches.apply(pd.Series.duplicated) & (matches >= 0)).any(axis="columns") | new.duplicated()
+    listing.table.refuse(listing.label("name") or listing.label("period"), repeated.to_numpy(), "each planet once")
+
+    planets, updated = planets.copy(), own[own >= 0]
+    planets.loc[updated, _MASS] = new.loc[own >= 0, _MASS].to_numpy()
+    for label, text in (("mass_kind", "rv"), ("mass_ref", listing.table.source)):
+        if label in planets:
+            planets[label] = planets[label].astype("string").mask(planets.index.isin(updated), text)
+    small = (new["radius"].between(*WEIGHED_RADII) & new["period"].between(*PERIOD_RANGE)).to_numpy()
+    domain = f"{describe_range(*WEIGHED_RADII, 'Earth radii')} and {describe_range(*PERIOD_RANGE, 'days')}"
+    listing.leave_out((own < 0) & ~small, "weighed planets", f"since those from outside the sample must be {domain}")
+    outside = (own < 0) & small
+    replaced = earlier[outside & (earlier >= 0)]
+    if not len(updated) + outside.sum():
+        raise InputError(" ".join([f"{listing.table.source} has no weighed planet to add.", *listing.notes]))
+    if dark := int(new["insolation"][outside].isna().sum()):
+        listing.notes.append(f"{dark:,} weighed planets have no insolation or star, so they get the Sun's light.")
+    strangers = new[outside & (earlier < 0)]
+    notes = [*listing.notes, *_suspects(strangers, planets), *_suspects(strangers, weighed)]
+    summary = (
+        f"{listing.table.source}: {len(updated):,} masses are of the sample's own planets, {len(replaced):,} replace "
+        f"those of weighed planets from outside it, and {len(strangers):,} are of new ones."
+    )
+    kept = weighed.drop(index=replaced)
+    joined = pd.concat([kept, new[outside]] if len(kept) else [new[outside]], ignore_index=True)
+    return Addition(planets, joined.astype({"name": "string"}), summary, notes)
