@@ -9,15 +9,7 @@ from syssim.cli import options
 from syssim.cli.config import assignments, typed
 from syssim.cli.output import print_table
 from syssim.cli.ranges import Habitable, Insolation, chosen_box, range_option, read_edges
-from syssim.cli.sources import (
-    Catalogs,
-    FigurePath,
-    TablePath,
-    check_files,
-    chosen_source,
-    undescribed_survey,
-    write_files,
-)
+from syssim.cli.sources import Catalogs, FigurePath, TablePath, check_files, chosen_source, write_files
 from syssim.errors import InputError
 
 _SOURCE = "A survey's or a model's name, or the folder of a fit or catalogues. Leave it out for --stars and --planets."
@@ -112,5 +104,4 @@ def _chosen_survey_or_source(context: typer.Context) -> tuple[Any, Any]:
         given["survey"] = name
     if assignments(context, "values"):
         raise InputError("--set goes with a model's name; a survey's settings are given with --detection.")
-    with undescribed_survey():
-        return options.chosen_survey(context, None), None
+    return options.chosen_survey(context, None, describe=False), None

@@ -48,7 +48,7 @@ def chosen_columns(context: typer.Context) -> dict[str, str]:
     return assignments(context, "columns", as_text=True)
 
 
-def chosen_survey(context: typer.Context, model: Any) -> Any:
+def chosen_survey(context: typer.Context, model: Any, *, describe: bool = True) -> Any:
     """Return the survey that a command's options describe, and print what was read from the user's tables.
 
     Parameters
@@ -57,6 +57,8 @@ def chosen_survey(context: typer.Context, model: Any) -> Any:
         The running command.
     model
         The model whose own survey is the default.
+    describe
+        Whether to print that. A result that describes its survey does not need it.
     """
     from syssim.api.lookup import find_survey
     from syssim.registry import installed
@@ -79,6 +81,6 @@ def chosen_survey(context: typer.Context, model: Any) -> Any:
         survey = find_survey(name, model)
         survey = survey.with_settings(**settings) if settings else survey
         survey = survey.with_planets(planets, columns=columns, cuts=cuts) if planets else survey
-    if name or stars or planets or settings:
+    if describe and (name or stars or planets or settings):
         print(*survey.describe(), sep="\n")
     return survey.subset(subset) if subset else survey

@@ -1,6 +1,5 @@
 """What the commands share that take a model, a fit or catalogues, and write a table and a figure."""
 
-import contextlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,8 +17,8 @@ TablePath = Annotated[Path | None, typer.Option(help="A table to write: .csv, .t
 FigurePath = Annotated[Path | None, typer.Option("--figure", help="A figure to write: .png, .pdf or .svg.")]
 
 
-def chosen_source(context: typer.Context) -> tuple[Any, Any]:
-    """Return a model, fit or catalogues, and the survey that the options ask for, if any."""
+def chosen_source(context: typer.Context, *, describe: bool = True) -> tuple[Any, Any]:
+    """Return a model, fit or catalogues, and any survey that the options ask for, which `describe` also prints."""
     from syssim import api
     from syssim.api.sources import Fit
     from syssim.population import Model
@@ -33,18 +32,13 @@ def chosen_source(context: typer.Context) -> tuple[Any, Any]:
     if not given and not any(assignments(context, option) for option in ("detection", "columns", "cuts")):
         return source, None
     if context.params["stars"] or context.params["survey"]:
-        return source, options.chosen_survey(context, None)
+        return source, options.chosen_survey(context, None, describe=describe)
     model = source.models(1)[0] if isinstance(source, Fit) else getattr(source, "model", None) if stored else source
     if not isinstance(model, Model):
         raise InputError(f"{name} holds no model whose survey could be changed; give one with --survey or --stars.")
     if stored and hasattr(source, "survey") and source.survey.name != model.survey:
         raise InputError(f"{name} used stars of its own; to cut them or change their search, give them as --stars.")
-    return source, options.chosen_survey(context, model)
-
-
-def undescribed_survey() -> contextlib.AbstractContextManager[Any]:
-    """Return a context in which a chosen survey does not describe itself, for a result that will do so."""
-    return contextlib.redirect_stdout(None)
+    return source, options.chosen_survey(context, model, describe=describe)
 
 
 def check_files(overwrite: bool, table: Path | None, figure: Path | None) -> None:

@@ -7,16 +7,7 @@ import typer
 from syssim.cli import options
 from syssim.cli.output import print_table
 from syssim.cli.ranges import Habitable, Insolation, chosen_box, range_option
-from syssim.cli.sources import (
-    Catalogs,
-    FigurePath,
-    Source,
-    TablePath,
-    check_files,
-    chosen_source,
-    undescribed_survey,
-    write_files,
-)
+from syssim.cli.sources import Catalogs, FigurePath, Source, TablePath, check_files, chosen_source, write_files
 
 
 def yields(
@@ -45,8 +36,7 @@ def yields(
 
     check_files(overwrite, out, figure)
     box = chosen_box(context)
-    with undescribed_survey():
-        source, chosen = chosen_source(context)
+    source, chosen = chosen_source(context, describe=False)
     result = api.yields(
         source, survey=chosen, **box, habitable=habitable, catalogs=catalogs, seed=seed, threads=threads
     )

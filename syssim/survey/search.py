@@ -19,14 +19,14 @@ from syssim.survey.sky import Sky
 from syssim.survey.stars import Stars
 from syssim.survey.transits.completeness import completeness_grid
 from syssim.survey.transits.conventions import read_transits
-from syssim.survey.transits.detector import DETECTION_STREAM, TransitDetector
+from syssim.survey.transits.detector import DEPTH_NOISE, DETECTION_STREAM, TransitDetector
 from syssim.survey.transits.intervals import Intervals, from_table, is_table
 from syssim.survey.transits.limb_darkening import NONLINEAR_NAMES
 from syssim.survey.transits.noise import CDPP_NAMES
 from syssim.survey.transits.settings import DUTY_CYCLE, KEPLER_DUTY_CYCLE, KEPLER_SPAN, SPAN, SearchSettings
 from syssim.tables import Column, Listing
 
-NOISE = {"depth": 1.14, "duration": 0.85}
+NOISE = {"depth": DEPTH_NOISE, "duration": 0.85}
 """Median errors of ln depth and ln duration, times MES, among the DR25 candidates."""
 VERSION_1 = {"depth_law": "central", "transit_count": "expected", "intervals": None}
 """The settings that folders of format version 1 do not record, with the values that held for them."""

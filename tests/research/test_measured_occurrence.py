@@ -25,8 +25,6 @@ import syssim_surveys
 from syssim.arrays import ONE_SIGMA
 from syssim.plots import plot_occurrence
 from syssim.survey import Detection, Search
-from syssim.survey.search import NOISE
-from syssim.survey.transits.detector import DEPTH_NOISE
 
 pytestmark = pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")
 
@@ -159,7 +157,6 @@ def test_the_completeness_is_that_of_measured_radii():
     found = occurrence(survey.with_detections(none), period=(4.99, 5.01), radius=(1, 1.6))
     assert found.table.completeness[0] * np.log(1.6) == pytest.approx((chance * under).mean() * np.log(4), rel=0.05)
     assert (chance * under).sum() > 2 * chance[radius < 1.6].sum()
-    assert NOISE["depth"] == DEPTH_NOISE
 
 
 def test_a_count_has_the_posterior_of_one_jeffreys_prior():
