@@ -25,6 +25,8 @@ from syssim.survey import Catalog, Observed, Survey
 if TYPE_CHECKING:
     from syssim.inference.recipe import Recipe
 
+_CATALOGUE_NUMBERS = {"kepid", "tic_id", "epic_id", "source_id"}
+
 
 def fit(
     model: Model | str,
@@ -59,7 +61,7 @@ def fit(
         Detections, or a table of planets around the survey's stars. By default the survey's own. A table
         that lies wholly inside the survey's `cuts` is taken to share them. The fit keeps inside both
         those cuts and the model's window. A list of surveys, or of their detections, is fitted jointly; they must
-        be independent, so share no star.
+        be independent, so a star of several real surveys, known by its ``kepid`` or a like number, counts in the first.
     survey
         By default that of `observed`, or else the model's. For a joint fit, a list.
     seed
@@ -99,9 +101,13 @@ def fit(
     model = with_freedom(lookup.model(model), fix or (), free or {})
     plan = find_recipe(recipe).with_settings({} if threshold is None else {"threshold": threshold})
     chosen = None if statistics is None else lookup.find_statistics(statistics)
-    datasets, plane = [], True
+    datasets: list[Dataset] = []
+    plane = True
     for given_survey, given_planets in _pair_up(survey, observed):
         found, real = _find_data(model, given_survey, given_planets)
+        if datasets and found.has_planets and real is found.observed:
+            found = _without_stars_of([dataset.survey for dataset in datasets], found)
+            real = found.observed
         usual = lookup.find_statistics(lookup.default_statistics(model, found, fit=True))
         datasets.append(Dataset(found, real, usual if chosen is None else chosen))
         plane &= {one.name for one in usual} <= {one.name for one in datasets[-1].statistics}
@@ -154,6 +160,19 @@ def _find_data(model: Model, survey: Survey | str | None, observed: Any) -> tupl
     if not np.array_equal(found.reach, given.survey.reach):
         raise InputError("The observed planets are not those of all the survey's stars; use survey.subset() for both.")
     return found, given
+
+
+def _without_stars_of(earlier: list[Survey], survey: Survey) -> Survey:
+    """Leave out of a survey the stars that earlier ones have too, unless that is all of them."""
+    shared = np.zeros(len(survey), bool)
+    for other in earlier:
+        for column in _CATALOGUE_NUMBERS & {*survey.stars} & {*other.stars}:
+            shared |= survey.stars[column].isin(other.stars[column].dropna()).to_numpy()
+    if shared.all() or not shared.any():
+        return survey
+    note = f"{shared.sum():,} stars of survey {len(earlier) + 1} are in an earlier one too, and count only there."
+    warnings.warn(note, SyssimWarning, stacklevel=3)
+    return survey.subset(~shared)
 
 
 def compare_models(

@@ -4,7 +4,7 @@ from numpy.typing import ArrayLike
 
 from syssim import research
 from syssim.api import lookup
-from syssim.api.sources import Fit, Source, catalogs_of
+from syssim.api.sources import Source, catalogs_of, has_posterior
 from syssim.errors import InputError, choose_seed, unknown_name
 from syssim.parallel import count_threads
 from syssim.population import Model
@@ -44,8 +44,8 @@ def occurrence(
     ----------
     source
         A survey with planets, or its name, to measure the rates from its detections and completeness. Or a model or
-        its name, a fit's result, or one or more full catalogues, to count their planets. Only a fit gives those
-        credible intervals.
+        its name, a fit's result, or one or more full catalogues, to count their planets. Only a fit, or a model
+        that ships with its posterior, gives those credible intervals.
     period, radius, mass
         Ranges of the true values, in days, Earth radii and Earth masses: ``(low, high)``, or more edges for a
         grid. One that is left out is not restricted. A range that reaches beyond the model's, or the survey's
@@ -69,7 +69,7 @@ def occurrence(
     teff_slope
         Whether the power law also follows a power of the star's temperature.
     catalogs
-        How many catalogues to draw: by default 100 from a fit, and 1 from a model.
+        How many catalogues to draw: by default 100 from a posterior, and else 1.
     seed
         Fixes the catalogues of a model, or of a fit on another survey. By default a fresh one is drawn and recorded.
         A fit on its own survey uses the seeds stored with it. A power law's posterior draws take 0 by default.
@@ -110,7 +110,7 @@ def occurrence(
         )
     if isinstance(source, Model):
         check_box(box, source.values, source)
-    fitted = isinstance(source, Fit)
+    fitted = has_posterior(source)
     count = (100 if fitted else 1) if catalogs is None else catalogs
     drawn = catalogs_of(source, count, seed, survey, min(count_threads(threads), _MOST_THREADS), everything=True)
     return research.count_occurrence(drawn, box, by, bins, credible=fitted, starlight=starlight)

@@ -55,11 +55,16 @@ def catalogs_of(
 
 
 def models_of(source: Source, count: int) -> list[Model]:
-    """Return a fit's model at `count` posterior points, or one model that many times. Catalogues give none."""
+    """Return a model at `count` posterior points or, if it has none, that many times. Catalogues give none."""
     count = check_integer("catalogs", count, 1, MAX_CATALOGS)
     if isinstance(source, Model | str):
-        return [lookup.model(source)] * count
+        return lookup.model(source).at_posterior(count)
     return source.models(count) if isinstance(source, Fit) else []
+
+
+def has_posterior(source: Source) -> bool:
+    """Say whether a source is a fit, or a model that ships with one, so that its intervals are credible ones."""
+    return lookup.model(source).posterior is not None if isinstance(source, Model | str) else isinstance(source, Fit)
 
 
 def catalog_seed(seed: int, number: int) -> int:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from syssim import research
 from syssim.api import lookup
-from syssim.api.sources import Fit, Source, catalog_seed, draw_catalogs, given_catalogs, models_of
+from syssim.api.sources import Fit, Source, catalog_seed, draw_catalogs, given_catalogs, has_posterior, models_of
 from syssim.arrays import Indices
 from syssim.errors import InputError
 from syssim.research.boxes import Edges, read_box
@@ -41,8 +41,8 @@ def yields(
     Parameters
     ----------
     source
-        A model or its name, a fit's result, or one or more full catalogues. A fit's intervals include the
-        uncertainty of its parameters.
+        A model or its name, a fit's result, or one or more full catalogues. The intervals of a fit, or of a model
+        that ships with its posterior, include the uncertainty of its parameters.
     survey
         A survey or its name, such as ``"tess"``. By default the source's own. Catalogues are observed afresh by
         it, so it must have their stars, or some of them; without it, their own detections are counted.
@@ -74,7 +74,7 @@ def yields(
         looking = _with_single_transits(survey)
         drawn = draw_catalogs(models, looking, seed, threads, everything=False, true_columns=_TRUE_COLUMNS)
         return research.count_yields(
-            drawn, box, survey, fitted, credible=isinstance(source, Fit), seed=seed, starlight=starlight
+            drawn, box, survey, fitted, credible=has_posterior(source), seed=seed, starlight=starlight
         )
     if catalogs is not None:
         raise InputError("catalogs goes with a model or a fit; drawn catalogues are each counted once.")

@@ -3,7 +3,7 @@
 from syssim.compare.architecture import gap_complexity, monotonicity, partitioning
 from syssim.compare.distances import METRICS, Distance, Term, compare, list_terms, summarise, term_distance, weigh
 from syssim.compare.selection import Selection, common_window
-from syssim.compare.statistics import STATISTICS, Statistic, multiplicity_table
+from syssim.compare.statistics import STATISTICS, Statistic, duration_over_circular, multiplicity_table
 from syssim.compare.weights import compute_weights, default_weights
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "compare",
     "compute_weights",
     "default_weights",
+    "duration_over_circular",
     "gap_complexity",
     "list_terms",
     "monotonicity",

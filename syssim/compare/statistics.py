@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Literal
 
 import numpy as np
@@ -43,7 +43,7 @@ class Statistic:
     name
         What its terms are called.
     function
-        Takes an `Observed`, perhaps an empty one. It is called afresh whenever its value is needed.
+        Takes an `Observed`, perhaps an empty one. Unless `trusted`, it is called whenever its value is needed.
     kind
         ``distribution``: it returns values, compared by KS or AD′; those that are not finite are
         left out. ``number``: it returns one, compared by absolute difference. ``counts``: it returns
@@ -58,6 +58,8 @@ class Statistic:
         Whether it reads durations, so that published σ do not hold where some are missing.
     open_bins
         For counts, what is counted, if the last bin also holds all higher numbers.
+    trusted
+        Whether the function reads nothing but the detections and never changes, so that its values may be remembered.
     """
 
     name: str
@@ -69,6 +71,7 @@ class Statistic:
     per_star: bool = False
     of_durations: bool = False
     open_bins: str = ""
+    trusted: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -80,16 +83,21 @@ class Statistic:
         standard = BUILT_IN.get(self.name)
         return standard is not None and (standard.function, standard.kind) == (self.function, self.kind)
 
+    @property
+    def memo_key(self) -> Hashable | None:
+        """What its values are remembered by, or None if they must be worked out afresh each time."""
+        return self.name if self.built_in else (self.function, self.kind) if self.trusted else None
+
     def __call__(self, observed: Observed) -> Floats:
         """Return the statistic as an array: sorted if a distribution, and empty if it is undefined.
 
         If the detections in `observed` have reliabilities, it is the expectation over their `versions`. For a
         distribution that is as many values as are expected, at even quantiles of all the versions' values.
         """
-        if not self.built_in:
+        if (key := self.memo_key) is None:
             return self._expectation(observed)
-        if (values := observed.statistics.get(self.name)) is None:
-            values = observed.statistics[self.name] = self._expectation(observed)
+        if (values := observed.statistics.get(key)) is None:
+            values = observed.statistics[key] = self._expectation(observed)
         return values
 
     def _expectation(self, observed: Observed) -> Floats:
@@ -143,7 +151,7 @@ def _duration_ratio(resonant: bool, observed: Observed) -> Floats:
 
 
 def duration_over_circular(observed: Observed) -> Floats:
-    """Return each detection's duration over R★ P/(π a), that of a central transit on a circular orbit."""
+    """Return each `observed` duration over R★ P/(π a), that of a central transit on a circular orbit."""
     circular = 24 / np.pi * observed.survey.reach.take(observed["star"]) * np.cbrt(observed["period"])
     return observed["duration"] / circular
 

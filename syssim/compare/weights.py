@@ -121,7 +121,7 @@ def default_weights(
     """Return each term's σ, by name: the model's published one where that holds, and else a computed one.
 
     Computed σ come from 100 catalogues of `calibration_model`, with a fixed seed. The survey remembers
-    the latest few sets for built-in statistics. A user's statistic is checked for changes on those catalogues.
+    the latest few sets for built-in and trusted statistics. Any other is checked for changes on those catalogues.
 
     Parameters
     ----------
@@ -138,11 +138,15 @@ def default_weights(
     sigmas = published_weights(model, survey, selection, terms, metric)
     if missing := [term for term in terms if term.name not in sigmas]:
         key = (_calibration_key(model, survey), selection.window, *(gaps.digest for gaps in selection.gaps))
-        known: dict[str, float] = recall(survey.memo.setdefault("weights", {}), (key, metric), dict, _REMEMBERED_SETS)
-        if new := [term for term in missing if term.statistic.built_in and term.name not in known]:
-            known |= compute_weights(calibration_model(model), survey, new, metric, _CATALOGS, 0, threads, selection)
-        sigmas |= {term.name: known[term.name] for term in missing if term.statistic.built_in}
-        if own := [term for term in missing if not term.statistic.built_in]:
+        known: dict[Hashable, float] = recall(
+            survey.memo.setdefault("weights", {}), (key, metric), dict, _REMEMBERED_SETS
+        )
+        keys = {term.name: (found, term.sample) for term in missing if (found := term.statistic.memo_key)}
+        if new := [term for term in missing if term.name in keys and keys[term.name] not in known]:
+            computed = compute_weights(calibration_model(model), survey, new, metric, _CATALOGS, 0, threads, selection)
+            known |= {keys[name]: sigma for name, sigma in computed.items()}
+        sigmas |= {name: known[found] for name, found in keys.items()}
+        if own := [term for term in missing if term.name not in keys]:
             sigmas |= _fresh_weights(calibration_model(model), survey, selection, key, own, metric, threads)
     return {term.name: sigmas[term.name] for term in terms}
 

@@ -19,7 +19,7 @@ from syssim.population.population import Population
 from syssim.population.priors import Axis, Prior, RatePair, TabulatedPrior, Uniform
 from syssim.population.recipe_settings import RecipeSettings
 from syssim.population.stages import Bounds, Screen, Stage
-from syssim.population.trends import check_range, linear, stepped
+from syssim.population.trends import check_range, linear, power_law, stepped
 from syssim.population.window import Window
 
 __all__ = [
@@ -52,5 +52,6 @@ __all__ = [
     "clustered_2019",
     "linear",
     "ning_2018",
+    "power_law",
     "stepped",
 ]

@@ -49,7 +49,8 @@ class Batch:
     """Some systems, their clusters and their planets, each level as a set of equal-length columns.
 
     Read and write columns as ``batch["planet.radius"]``. Rows are grouped by system. Wherever a method
-    takes `per`, it is one of the levels ``"system"``, ``"cluster"`` and ``"planet"``.
+    takes `per`, it is one of the levels ``"system"``, ``"cluster"`` and ``"planet"``. Wherever it
+    takes `rows`, it gives only those rows of that level, which is faster when they are few.
 
     Parameters
     ----------
@@ -116,11 +117,11 @@ class Batch:
         """Whether a stage that has yet to run may add clusters, so that no system can be ruled out."""
         return any(stage.adds_clusters for stage in self._population.stages[self.position :])
 
-    def keys(self, per: str) -> Keys:
+    def keys(self, per: str, rows: Indices | None = None) -> Keys:
         """Return the random key of each row of the level `per`, for kernels that make their own draws."""
         if per not in self._keys:
             raise StageError(f"Stage {self.stage.name!r} needs the level {per!r}; there are {', '.join(self._keys)}.")
-        return self._keys[per]
+        return self._keys[per] if rows is None else self._keys[per].take(rows)
 
     def count(self, per: str) -> int:
         """Return the number of rows of the level `per`."""
@@ -143,9 +144,13 @@ class Batch:
         """Return a `column` of the star table, in that table's unit, with one value per row of the level `per`."""
         return self.spread(self._star_column(column).take(self._columns["system.star"]), "system", per)
 
-    def parameter(self, name: str, per: str = "system") -> Values:
+    def parameter(self, name: str, per: str = "system", rows: Indices | None = None) -> Values:
         """Return the parameter `name`: one number or, if it differs between stars, one per row of the level `per`."""
-        return self.spread(self._population.evaluate(name, self._columns["system.star"], self.star), "system", per)
+        stars = self._columns["system.star"]
+        if rows is not None:
+            stars, per = stars.take(rows if per == "system" else self._links[per, "system"].take(rows)), "system"
+        values = self._population.evaluate(name, stars, lambda column: self._star_column(column).take(stars))
+        return self.spread(values, "system", per)
 
     def setting(self, name: str) -> Any:
         """Return the parameter `name`, which must be one that is the same for all stars."""
@@ -155,19 +160,19 @@ class Batch:
         """Return the integer that separates this stage's random stream `name` from the others, for use with `keys`."""
         return streams.stream(f"{self.stage.name}/{name}")
 
-    def uniform(self, per: str, stream: str) -> Floats:
+    def uniform(self, per: str, stream: str, rows: Indices | None = None) -> Floats:
         """Return one uniform draw in (0, 1) per row of the level `per`.
 
         `stream` names the draw within its stage: the same name gives the same numbers again.
         """
-        return streams.uniforms(self.keys(per), self.stream(stream))
+        return streams.uniforms(self.keys(per, rows), self.stream(stream))
 
-    def normal(self, per: str, stream: str) -> Floats:
+    def normal(self, per: str, stream: str, rows: Indices | None = None) -> Floats:
         """Return one standard normal draw, under 6.5 in size, per row of the level `per`.
 
         `stream` names the draw within its stage: the same name gives the same numbers again.
         """
-        return streams.normals(self.keys(per), self.stream(stream))
+        return streams.normals(self.keys(per, rows), self.stream(stream))
 
     def add_clusters(self, counts: ArrayLike) -> None:
         """Give the systems their first clusters. `counts` is one number for all systems, or one for each."""

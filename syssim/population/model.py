@@ -47,6 +47,15 @@ class Model(Population, Display):
         ``max_radius`` parameters.
     default_window
         Gives the selection its ends where the model has no such parameter.
+    ranges
+        For ``period`` (days) or ``radius`` (Earth radii), the (low, high) inside which it holds, if it also draws
+        planets beyond. Questions about those are refused, and open ranges stop at these ends.
+    star_ranges
+        For ``mass``, ``radius`` (solar) and ``teff`` (K), the span of the stars that it was fitted to, if that is not
+        its own survey's.
+    posterior
+        Draws of its fitted parameters, a column for each, if it ships with a fit. Occurrence rates, yields,
+        predictions and conditioned draws then use them. A copy with other values, stages or rules has none.
     citations
         The papers to cite for it.
     products
@@ -75,6 +84,9 @@ class Model(Population, Display):
     published_window: Window | None = None
     window: Window | None = None
     default_window: Window = dataclasses.field(default_factory=Window)
+    ranges: Mapping[str, tuple[float, float]] = dataclasses.field(default_factory=dict)
+    star_ranges: Mapping[str, tuple[float, float]] = dataclasses.field(default_factory=dict)
+    posterior: pd.DataFrame | None = None
     citations: tuple[str, ...] = ()
     products: tuple[Callable[..., None], ...] = ()
 
@@ -90,6 +102,16 @@ class Model(Population, Display):
     def selection(self) -> Window:
         """The window in force."""
         return self.window or self.default_window.with_ranges(self.values)
+
+    def _changed(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, posterior=None, **changes)
+
+    def at_posterior(self, n: int) -> list[Self]:
+        """Return the model at `n` draws of its `posterior`, repeated if they are too few; or else itself n times."""
+        if self.posterior is None:
+            return [self] * n
+        models = [self.with_values(**values) for values in self.posterior.head(n).to_dict("records")]
+        return [models[number % len(models)] for number in range(n)]
 
     def derive(self, **changes: Any) -> Self:
         """Return a copy with the attributes in `changes`, such as a new `name`.

@@ -1,4 +1,4 @@
-"""Make any parameter linear or stepped in any star column."""
+"""Make any parameter linear, stepped or a power law in any star column."""
 
 import dataclasses
 import math
@@ -34,6 +34,21 @@ class Linear(Rule):
     def evaluate(self, values: Mapping[str, Any], star: Callable[[str], Floats]) -> Floats:
         offset = star(self.column).clip(*self.columns[self.column]) - self.anchor
         return (values[self.name] + values[f"{self.name}_slope"] * offset).clip(*self.clip)
+
+
+class PowerLaw(Rule):
+    """``name × (column/anchor)^name_index``, with the column held in `hold`, inside the parameter's own range."""
+
+    trusted = True
+
+    def __init__(self, base: Parameter, column: str, anchor: float, hold: Range) -> None:
+        self.base, self.column, self.anchor = base, column, anchor
+        self.columns = {column: hold}
+        self.parameters = (Parameter(f"{base.name}_index", 0.0, -50, 50, f"Power of {column} in {base.name}"),)
+
+    def evaluate(self, values: Mapping[str, Any], star: Callable[[str], Floats]) -> Floats:
+        name, ratio = self.base.name, star(self.column).clip(*self.columns[self.column]) / self.anchor
+        return (values[name] * ratio ** values[f"{name}_index"]).clip(self.base.low, self.base.high)
 
 
 class Stepped(Rule):
@@ -115,8 +130,49 @@ def linear(
     hold = _EVERYTHING if hold is None else check_range("hold", hold)
     clip = (base.low, base.high) if clip is None else check_range("clip", clip)
     rule = Linear(base, column, check_number("anchor", anchor, *_EVERYTHING), hold, clip)
-    varied = model.with_rule(parameter, rule).with_values(**{f"{parameter}_slope": slope})
-    return varied.with_priors(Uniform(f"{parameter}_slope", *check_range("prior", prior))) if prior else varied
+    return _with_trend(model.with_rule(parameter, rule), f"{parameter}_slope", slope, prior)
+
+
+def power_law(
+    model: Model,
+    parameter: str,
+    column: str,
+    *,
+    anchor: float,
+    index: float = 0.0,
+    hold: Range | None = None,
+    prior: Range | None = None,
+) -> Model:
+    """Make a parameter a power of a star column: ``parameter × (column/anchor)^index``. It keeps its sign.
+
+    Parameters
+    ----------
+    model, parameter, column, anchor
+        As for `linear`. The anchor is above 0.
+    index
+        The power.
+    hold
+        A range of the column, above 0. A star beyond it counts as at its nearest end. By default it is a
+        thousandth to a thousand times the anchor.
+    prior
+        The ends of a uniform prior on the index, if a fit should free it.
+
+    Returns
+    -------
+    Model
+        A copy with the further parameter ``<parameter>_index``.
+    """
+    anchor = check_number("anchor", anchor, 1e-30, 1e30)
+    hold = (anchor / 1e3, anchor * 1e3) if hold is None else check_range("hold", hold)
+    check_number("The lower end of hold", hold[0], 1e-33, math.inf)
+    rule = PowerLaw(stage_parameter(model, parameter), column, anchor, hold)
+    return _with_trend(model.with_rule(parameter, rule), f"{parameter}_index", index, prior)
+
+
+def _with_trend(model: Model, name: str, value: float, prior: Range | None) -> Model:
+    """Set the parameter that a rule has added, and free it if it has a prior."""
+    varied = model.with_values(**{name: value})
+    return varied.with_priors(Uniform(name, *check_range("prior", prior))) if prior else varied
 
 
 def stepped(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from syssim.arrays import Flags, Floats, Indices
 from syssim.errors import InputError, check_integer, describe_range
-from syssim.population import Population, TabulatedMasses
+from syssim.population import Model, Population, TabulatedMasses
 from syssim.survey import Catalog
 
 UNITS = {
@@ -116,8 +116,21 @@ def describe_rate(middle: float, low: float, high: float) -> str:
     return f"{middle:.3g} +{high - middle:.2g} -{middle - low:.2g}"
 
 
+def held_ranges(population: Population | None) -> dict[str, tuple[float, float]]:
+    """Return the ranges of period and radius inside which a model holds, if it also draws planets beyond them."""
+    return dict(population.ranges) if isinstance(population, Model) else {}
+
+
+def inside_ranges(box: Edges, population: Population | None) -> dict[str, Floats]:
+    """Return a box whose open or missing ranges stop at the ends of the `held_ranges`."""
+    held = held_ranges(population)
+    return dict(box) | {name: np.clip(box.get(name, ends), *ends) for name, ends in held.items()}
+
+
 def drawn_range(name: str, parameters: Mapping[str, Any], population: Population | None) -> tuple[float, float] | None:
-    """Return the range outside which a model draws no planets, if its parameters or a stage state one."""
+    """Return the range outside which a model draws no planets or does not hold, if it or a stage states one."""
+    if name in (held := held_ranges(population)):
+        return held[name]
     column = f"planet.{name}"
     writer = population.stages[population.last_writers[column]] if population else None
     # Planets that a stage adds are not bound by the parameters of the earlier ones.
@@ -128,7 +141,7 @@ def drawn_range(name: str, parameters: Mapping[str, Any], population: Population
 
 def counted_box(box: Edges, catalog: Catalog) -> dict[str, Floats]:
     """Return a box whose open ends, 0 and infinity, are replaced by those at which a catalogue's model stops."""
-    closed = {name: edges.copy() for name, edges in box.items()}
+    closed = {name: edges.copy() for name, edges in inside_ranges(box, catalog.model).items() if name in box}
     for name, edges in closed.items():
         if (edges[0] == 0 or edges[-1] == math.inf) and (cut := drawn_range(name, catalog.parameters, catalog.model)):
             # A later stage may have moved planets past the end that the parameters give.
@@ -167,7 +180,7 @@ def check_box(box: Edges, parameters: Mapping[str, Any], population: Population 
         beyond = cut and ((stated < low * (1 - 1e-9)) | (stated > high * (1 + 1e-9))).any()
         if beyond or edges[1] <= low or edges[-2] >= high:
             raise InputError(
-                f"The box has {describe_box({name: edges})}, but the model draws planets only "
+                f"The box has {describe_box({name: edges})}, but the model covers planets only "
                 f"{describe_range(low, high, UNITS[name])}. Keep inside that, or give 0 or inf for an open end."
             )
     return unknown

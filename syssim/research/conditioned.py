@@ -62,7 +62,8 @@ class Conditioned(Display):
     ----------
     catalog
         All their planets, with three more columns: ``matches`` (it meets the condition), ``known``
-        (one such planet in each system, picked at random) and ``rv_amplitude`` (m/s).
+        (one such planet in each system, picked at random) and ``rv_amplitude`` (m/s). If the model has a posterior,
+        ``posterior_draw`` is the row of it with which the system was drawn.
     condition
         The condition, in words.
     """
@@ -139,7 +140,7 @@ class Conditioned(Display):
         return (
             f"{len(self):,} systems with {self.condition}, seed {self.catalog.seed}. "
             f"Acceptance rate: {self.acceptance_rate:.2g}."
-        )
+        ) + " They take their parameters from the model's posterior." * ("posterior_draw" in self.catalog.columns)
 
     def shown_tables(self) -> list[pd.DataFrame]:
         """Return the tables to display: the `counts` and the `summary`."""

@@ -7,12 +7,14 @@ Every try draws a star and runs the model's own stages. Two things make that fas
   spaced directions, each of which is an isotropic draw. They lie further apart than the band from
   which a planet transits is wide, so a system is almost never accepted twice.
 
-The accepted systems are then drawn again from their numbers, with every column.
+With several models, such as the draws of a posterior, batches of tries take them in turn. The accepted systems are
+then drawn again from their numbers, with every column.
 """
 
 import dataclasses
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -22,7 +24,7 @@ from syssim.errors import InputError
 from syssim.kernels import streams
 from syssim.parallel import count_threads, map_threads
 from syssim.population import Batch, IsotropicPlanes, Model, Stage
-from syssim.research.boxes import Edges, check_box, counted_box, describe_box
+from syssim.research.boxes import Edges, check_box, counted_box, describe_box, inside_ranges
 from syssim.research.conditioned import Conditioned, rv_amplitude
 from syssim.simulation import assemble, draw_systems
 from syssim.simulation.engine import Piece, batch_size, run_stages, screens_of
@@ -32,6 +34,7 @@ from syssim.survey import Catalog, Survey
 
 _PLANE = "system.cos_plane"
 _PILOT = 20_000
+_POSTERIOR_DRAWS = 50
 _RARE = 0.02
 """Above this share of stars, a box is cheap to search, and often holds two planets of one system."""
 
@@ -83,11 +86,12 @@ class _Require(Stage):
 
 
 class _Found(NamedTuple):
-    """Accepted tries: each system's number, its star, and the orientation at which it met the condition."""
+    """Accepted tries: each system's number, its star, the orientation at which it met the condition, and its model."""
 
     systems: Indices
     stars: Indices
     cos_plane: Floats
+    models: Indices
 
 
 class _Replay(Stage):
@@ -108,13 +112,13 @@ class _Replay(Stage):
 class _Search:
     """The tries for one condition. `star` is a fixed row of the star table, or None for any."""
 
-    def __init__(self, model: Model, survey: Survey, condition: Condition, star: int | None) -> None:
-        self.survey, self.condition, self.star = survey, condition, star
+    def __init__(self, models: Sequence[Model], survey: Survey, condition: Condition, star: int | None) -> None:
+        self.survey, self.condition, self.star, model = survey, condition, star, models[0]
         self.orientation = model.stages[model.last_writers[_PLANE]]
         stages = list(model.stages)
         for position in sorted({model.last_writers[f"planet.{name}"] for name in condition.box}, reverse=True):
             stages.insert(position + 1, _Require(condition, stages[position].name))
-        self.model = model.with_stages(*stages)
+        self.models = [one.with_stages(*stages) for one in models]
         self.size = batch_size(model)
         self.views = self._count_views(model)
 
@@ -125,49 +129,59 @@ class _Search:
         if not in_a_band or not free or "period" not in self.condition.box:
             return 1
         pilot = min(_PILOT, self.size)
-        if self._draw(0, np.arange(pilot), screen=False).count("system") > _RARE * pilot:
+        if self._draw(self.models[0], 0, np.arange(pilot), screen=False).count("system") > _RARE * pilot:
             return 1
         reach = np.quantile(self.survey.reach, 0.99) if self.star is None else self.survey.reach[self.star]
         return int(np.clip(self.condition.box["period"][0] ** (2 / 3) / (4 * reach), 1, 100))
 
-    def _draw(self, seed: int, systems: Indices, *, screen: bool) -> Batch:
+    def _draw(self, model: Model, seed: int, systems: Indices, *, screen: bool) -> Batch:
         if self.star is None:
             salt = streams.stream(f"conditioned stars {seed}")
             stars = (streams.uniforms(streams.system_keys(salt, systems), salt) * len(self.survey)).astype(np.int64)
         else:
             stars = np.full(len(systems), self.star)
-        return run_stages(self.model, self.survey, seed, systems, stars, screens_of(self.model) if screen else set())
+        return run_stages(model, self.survey, seed, systems, stars, screens_of(model) if screen else set())
 
-    def accept(self, seed: int, first: int, most: int) -> _Found:
-        """Try one batch of systems, from the number `first` and below `most`."""
+    def accept(self, seed: int, numbers: range, turn: int) -> _Found:
+        """Try the systems of some `numbers`, under the model whose `turn` it is."""
+        model = self.models[turn]
         screen = self.condition.detected and self.views == 1  # Screens know only the model's own orientation.
-        batch = self._draw(seed, np.arange(first, min(first + self.size, most)), screen=screen)
-        batch.stage, batch.position = self.orientation, len(self.model.stages)
+        batch = self._draw(model, seed, np.arange(numbers.start, numbers.stop), screen=screen)
+        batch.stage, batch.position = self.orientation, len(model.stages)
         inside, systems, own = self.condition.allows(batch), batch.parents("planet", "system"), batch[_PLANE]
         planes = own[:, None] + np.arange(self.views) * (2 / self.views)
         planes[planes > 1] -= 2
         met = np.zeros(planes.shape, bool)
         for view in range(self.views):
             batch[_PLANE] = planes[:, view]
-            flags = Look(batch, self.survey, self.model.selection).flags()
+            flags = Look(batch, self.survey, model.selection).flags()
             met[systems[inside & np.logical_and.reduce([flags[name] for name in self.condition.flags])], view] = True
         rows = met.nonzero()[0]
-        return _Found(batch["system.number"].take(rows), batch["system.star"].take(rows), planes[met])
+        accepted = batch["system.number"].take(rows), batch["system.star"].take(rows), planes[met]
+        return _Found(*accepted, np.full(len(rows), turn))
 
-    def batches(self, seed: int, most: int, threads: int | None) -> Iterator[tuple[int, _Found]]:
+    def _plan(self, count: int, most: int) -> Iterator[tuple[range, int]]:
+        """Yield each batch's system numbers and its model. Batches start small enough that every model gets a turn."""
+        first, size = 0, self.size if len(self.models) == 1 else max(count // len(self.models), 1)
+        while first < most:
+            for turn in range(len(self.models)):
+                if first < most:
+                    yield range(first, first := min(first + min(size, self.size), most)), turn
+            size = min(4 * size, self.size)
+
+    def batches(self, seed: int, count: int, most: int, threads: int | None) -> Iterator[tuple[int, _Found]]:
         """Yield the systems drawn so far, and the latest batch's finds. The first batch often suffices."""
-        starts, width = range(0, most, self.size), 1
-        while starts:
-            wave, starts = starts[:width], starts[width:]
-            results = map_threads(lambda first: self.accept(seed, first, most), wave, threads)
-            yield from zip((min(first + self.size, most) for first in wave), results, strict=True)
+        plan, width = self._plan(count, most), 1
+        while wave := list(itertools.islice(plan, width)):
+            results = map_threads(lambda batch: self.accept(seed, *batch), wave, threads)
+            yield from zip((numbers.stop for numbers, _ in wave), results, strict=True)
             width = count_threads(threads)
 
 
 def _find(search: _Search, count: int, seed: int, max_tries: int, threads: int | None) -> tuple[_Found, float]:
     """Return the first `count` accepted tries and the acceptance rate, or give up once they are out of reach."""
     parts, accepted, drawn = [], 0, 0
-    for drawn, found in search.batches(seed, max_tries, threads):
+    for drawn, found in search.batches(seed, count, max_tries, threads):
         parts.append(found)
         accepted += len(found.systems)
         if accepted >= count:
@@ -200,7 +214,7 @@ def draw_conditioned(
     Parameters
     ----------
     model, survey
-        What to draw, and around which stars.
+        What to draw, and around which stars. A model that has a posterior is taken at 50 of its draws.
     condition, count
         What a planet must be, and how many such systems are wanted.
     star
@@ -216,21 +230,29 @@ def draw_conditioned(
         The systems, with the share of tries that was accepted.
     """
     check_box(condition.box, model.values, model)
+    condition = dataclasses.replace(condition, box=inside_ranges(condition.box, model))
     model = on_stars(model, survey)
-    search = _Search(model, survey, condition, star)
+    models = model.at_posterior(1 if model.posterior is None else _POSTERIOR_DRAWS)
+    search = _Search(models, survey, condition, star)
     found, rate = _find(search, count, seed, max_tries, threads)
+    order = np.argsort(found.models, kind="stable")
+    found = _Found._make(column.take(order) for column in found)
+    starts = np.union1d(np.arange(0, count, search.size), np.flatnonzero(np.diff(found.models)) + 1).tolist()
 
-    def replay(first: int) -> Piece:
-        part = slice(first, first + search.size)
-        viewed = model.with_stages(*model.stages, _Replay(condition, found.cos_plane[part], first))
+    def replay(part: slice) -> Piece:
+        own = models[found.models[part.start]]
+        viewed = own.with_stages(*own.stages, _Replay(condition, found.cos_plane[part], part.start))
         return draw_systems(viewed, survey, seed, found.systems[part], found.stars[part], everything=True)
 
-    drawn = cast(Catalog, assemble(model, survey, seed, map_threads(replay, range(0, count, search.size), threads)))
+    parts = list(map(slice, starts, [*starts[1:], count]))
+    drawn = cast(Catalog, assemble(model, survey, seed, map_threads(replay, parts, threads)))
     matches = np.logical_and.reduce([drawn[name] for name in ("matches", *condition.flags[1:])])
     rows = np.random.default_rng(seed).permutation(matches.nonzero()[0])
     known = np.zeros(len(drawn), bool)
     known[rows[np.unique(drawn["system"][rows], return_index=True)[1]]] = True
     columns = {**drawn.columns, "matches": matches, "known": known, "rv_amplitude": rv_amplitude(drawn)}
+    if model.posterior is not None:
+        columns["posterior_draw"] = found.models.take(drawn["system"])
     repeated = int(np.count_nonzero(np.diff(found.systems) == 0))
     report = {**drawn.report, "conditioned_systems": count, "acceptance_rate": rate, "repeated_systems": repeated}
     searched = dataclasses.replace(condition, box=counted_box(condition.box, drawn))

@@ -24,6 +24,8 @@ from syssim.research.boxes import (
     drawn_range,
     edge_columns,
     edge_labels,
+    held_ranges,
+    inside_ranges,
     star_axis,
     star_edges,
 )
@@ -143,7 +145,7 @@ def _countable_stars(zones: Zones, catalog: Catalog, box: Edges) -> tuple[Flags,
     beyond, limit = np.count_nonzero(zones.defined & ~usable), describe_range(drawn[0], drawn[1], "days")
     advice = f"To count the part of every zone that lies inside, give period=({drawn[0]:g}, {drawn[1]:g})."
     if not usable.any():
-        raise InputError(f"The model draws planets only {limit}, and every star's zone reaches beyond that. {advice}")
+        raise InputError(f"The model covers periods only {limit}, and every star's zone reaches beyond that. {advice}")
     if not beyond:
         return usable, zones.describe()
     teff = catalog.survey.column("teff")[usable]
@@ -235,6 +237,8 @@ def count_occurrence(
             raise InputError(
                 f"The grid has {cells:,} cells; the limits are {MAX_CELLS:,}, and {MAX_VALUES:,} over all catalogues."
             )
+        for name, (low, high) in held_ranges(catalog.model).items():
+            cell[(catalog[name] < low) | (catalog[name] > high)] = -1
         rows = np.flatnonzero(cell >= 0)
         cell = cell.take(rows)
         for name, edges in axes.items():
@@ -250,5 +254,7 @@ def count_occurrence(
         raise InputError("There are no catalogues to count.")
     grid = ({} if bin_edges is None else {star_axis(str(by)): bin_edges}) | counted
     samples = dict(zip(RATES, np.stack(rates, axis=1), strict=True))
+    if unstated := {name: ends for name, ends in inside_ranges({}, catalog.model).items() if name not in axes}:
+        notes.append(f"Only planets in the model's range count: {describe_box(unstated)}.")
     axis, stars = next(iter(grid)) if by else None, np.mean(searched, axis=0)
     return Occurrence(grid, axis, samples, stars, credible, seed, starlight.habitable, left_out, tuple(notes))

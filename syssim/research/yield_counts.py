@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,16 @@ import pandas as pd
 
 from syssim.arrays import Flags, Floats, Indices
 from syssim.errors import InputError
-from syssim.research.boxes import UNITS, Edges, cells_of, check_box, describe_box, drawn_range
+from syssim.research.boxes import (
+    UNITS,
+    Edges,
+    cells_of,
+    check_box,
+    describe_box,
+    drawn_range,
+    held_ranges,
+    inside_ranges,
+)
 from syssim.research.starlight import Starlight, Zones
 from syssim.research.yields import Yields
 from syssim.survey import Observed, Search, Survey
@@ -74,11 +83,12 @@ def count_yields(
     check_box(box, first.parameters, first.model)
     drawn = {name: found for name in _DEFAULT_EDGES if (found := drawn_range(name, first.parameters, first.model))}
     edges = {name: box[name] if name in box else _default_edges(name, drawn.get(name)) for name in _DEFAULT_EDGES}
+    edges = inside_ranges(edges, first.model)
     if (cells := math.prod(len(axis) - 1 for axis in edges.values())) > MAX_CELLS:
         raise InputError(f"The grid of radius and period has {cells:,} cells; the limit is {MAX_CELLS:,}.")
     starlight = starlight or Starlight()
     zones = starlight.around(survey)
-    outside, comparison = _compare_stars(survey, fitted)
+    outside, comparison = _compare_stars(survey, fitted, first.model.star_ranges if first.model else {})
     types = np.searchsorted(list(_STAR_TYPES.values()), survey.column("teff"), side="right") - 1
     stars: StarGroups = {"star type": (types, list(_STAR_TYPES))}
     if outside is not None:
@@ -89,8 +99,9 @@ def count_yields(
     counts = []
     for observed in itertools.chain([first], catalogs):
         counts.append(_count_catalog(observed, edges, stars, min_transits, zones))
-        for name, (low, high) in drawn.items():  # A later stage may move planets past the ends that parameters give.
-            true = observed[f"true_{name}"]
+        # A later stage may move planets past the ends that parameters give.
+        for name in drawn.keys() - held_ranges(first.model).keys():
+            true, (low, high) = observed[f"true_{name}"], drawn[name]
             drawn[name] = true.min(initial=low), true.max(initial=high)
     edges = {name: axis.clip(*drawn.get(name, (0, math.inf))) for name, axis in edges.items()} | starlight.axes
     groups = _list_groups(edges, stars, zones.defined if zones else np.ones(len(survey), bool))
@@ -109,18 +120,20 @@ def _default_edges(name: str, drawn: tuple[float, float] | None) -> Floats:
     return np.array([0, *(edge for edge in _DEFAULT_EDGES[name] if low < edge < high), math.inf])
 
 
-def _compare_stars(survey: Survey, fitted: Survey | None) -> tuple[Flags | None, str]:
-    """Return which stars lie outside the ranges of the fitted ones, and a sentence that says how many."""
+def _compare_stars(
+    survey: Survey, fitted: Survey | None, stated: Mapping[str, tuple[float, float]]
+) -> tuple[Flags | None, str]:
+    """Return which stars lie outside the ranges that are `stated`, or else those of the fitted stars, and how many."""
     if fitted is None:
         return None, "The stars that the model was fitted to are not known, so these may be unlike them."
     outside, parts = np.zeros(len(survey), bool), []
     for name, unit in _STAR_UNITS.items():
-        low, high = fitted.column(name).min(), fitted.column(name).max()
+        low, high = stated.get(name) or (fitted.column(name).min(), fitted.column(name).max())
         beyond = (survey.column(name) < low) | (survey.column(name) > high)
         outside |= beyond
         parts.append(f"{name} {low:,.4g} to {high:,.4g} {unit}" + f" ({beyond.sum():,} outside)" * int(beyond.any()))
     which = f"{outside.sum():,} of the stars ({outside.mean():.1%}) lie" if outside.any() else "No star lies"
-    named = f", taken to be the stars of {fitted.name!r}" if fitted.name else ""
+    named = f", taken to be the stars of {fitted.name!r}" if fitted.name and not stated else ""
     note = f"{which} outside the ranges of those that the model was fitted to{named}: {', '.join(parts)}."
     return outside, note + " Their planets are an extrapolation." * int(outside.any())
 
@@ -131,7 +144,7 @@ def _describe_model(first: Observed, drawn: dict[str, tuple[float, float]], box:
     if drawn:
         ranges = describe_box({name: np.array(ends) for name, ends in drawn.items()})
         name = f" {first.model.name!r}" if first.model else ""
-        lines.append(f"The model{name} draws planets only with {ranges}; the yield has no others.")
+        lines.append(f"The model{name} covers only planets with {ranges}; the yield has no others.")
     true = f", and with a true {describe_box(box)}" if box else ""
     return [*lines, f"Detections count if they are measured at {first.limits}{true}."]
 

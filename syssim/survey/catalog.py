@@ -148,12 +148,12 @@ class Observed(_PlanetTable):
         The selection under which they were simulated, or to which `within` cut them. It is None for a
         survey's real ones.
     statistics
-        The values of the built-in statistics that have been worked out, by name.
+        The values of the built-in and trusted statistics that have been worked out.
     """
 
     sample: str = "all"
     window: Window | None = None
-    statistics: dict[str, Floats] = dataclasses.field(default_factory=dict, init=False)
+    statistics: dict[Any, Floats] = dataclasses.field(default_factory=dict, init=False)
     _samples: dict[str, Observed] = dataclasses.field(default_factory=dict, init=False)
     _parts: dict[Window, Observed | None] = dataclasses.field(default_factory=dict, init=False)
 

@@ -48,7 +48,9 @@ def test_it_equals_brute_force(name, catalogs, condition, several_views):
     brute = pd.concat([describe(syssim.simulate(name, seed=seed), condition) for seed in range(catalogs)])
     drawn = syssim.conditioned(name, 5000, seed=1, **condition)
     survey, box = drawn.catalog.survey, {key: value for key, value in condition.items() if isinstance(value, tuple)}
-    search = _Search(syssim.model(name), survey, Condition(box, "transits" in condition, "detected" in condition), None)
+    search = _Search(
+        [syssim.model(name)], survey, Condition(box, "transits" in condition, "detected" in condition), None
+    )
     assert (search.views > 1) == several_views
     ours = describe(drawn.catalog, condition)
     assert len(ours) == 5000

@@ -124,7 +124,7 @@ class Masses(Stage):
 
 
 def test_a_plugins_ranges_are_declared_or_seen(small):
-    for ranges, mass, message in (({"planet.mass": (1, 2)}, (1, 3), "draws planets only"), ({}, (3, 4), "run only")):
+    for ranges, mass, message in (({"planet.mass": (1, 2)}, (1, 3), "covers planets only"), ({}, (3, 4), "run only")):
         with pytest.raises(syssim.InputError, match=f"{message} from 1"):
             syssim.occurrence(
                 syssim.model("clustered").replace_stage("masses", Masses(ranges)), mass=mass, survey=small
