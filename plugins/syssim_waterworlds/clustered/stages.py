@@ -23,6 +23,8 @@ class ClusterMixtures(MixtureMasses):
         The `Mixture` objects to draw from.
     """
 
+    trusted = True
+
     def __init__(self, mixtures: Sequence[Mixture]) -> None:
         super().__init__(mixtures)
         self.parameters += (
@@ -33,18 +35,18 @@ class ClusterMixtures(MixtureMasses):
     def run(self, batch: Batch) -> None:
         shared = choose_mixtures(batch, self.mixtures, "cluster", "cluster mixture")
         scale = draw_masses(batch, self.mixtures, shared, "cluster", "cluster scale")
-        own = choose_mixtures(batch, self.mixtures, "planet", "own mixture")
-        apart = batch.uniform("planet", "apart") < batch.parameter("own_mixture_chance", "planet")
-        batch["planet.mixture"] = np.where(apart, own, batch.spread(shared, "cluster", "planet"))
-        own_scale = draw_masses(batch, self.mixtures, own, "planet", "own scale")
-        centre = np.log(np.where(apart, own_scale, batch.spread(scale, "cluster", "planet")))
+        chance = batch.parameter("own_mixture_chance", "planet")
+        apart = np.flatnonzero(batch.uniform("planet", "apart") < chance)
+        own = choose_mixtures(batch, self.mixtures, "planet", "own mixture", apart)
+        own_scale = draw_masses(batch, self.mixtures, own, "planet", "own scale", apart)
+        # A planet that stands apart is a group of its own, numbered after the clusters.
+        group = batch.parents("planet", "cluster").copy()
+        group[apart] = len(scale) + np.arange(len(apart))
+        if isinstance(width := batch.parameter("mass_scatter", "cluster"), np.ndarray):
+            width = np.append(width, batch.parameter("mass_scatter", "planet", apart))
+        batch["planet.mixture"] = np.append(shared, own).take(group)
         batch["planet.mass"] = draws.truncated_lognormal(
-            batch.keys("planet"),
-            batch.stream("mass"),
-            np.arange(len(centre)),
-            centre,
-            batch.parameter("mass_scatter", "planet"),
-            *MASS_RANGE,
+            batch.keys("planet"), batch.stream("mass"), group, np.log(np.append(scale, own_scale)), width, *MASS_RANGE
         )
 
 
@@ -52,6 +54,7 @@ class InnerEdge(Stage):
     """Gives each system a log-normal shortest period, as at a disc's inner edge, and removes planets inside it."""
 
     name = "inner edge"
+    trusted = True
     reads = writes = ("planet.period",)
     parameters = (
         Parameter("inner_edge", 4.0, 0, 1000, "Median of the systems' shortest periods; 0 for none", "days"),

@@ -45,5 +45,7 @@ def _radii(observed: Observed) -> Floats:
     return observed["radius"]
 
 
-RADIUS = Statistic("radius", _radii, label="Radius (Earth radii)", log=True)
-VALLEY_DEPTH = Statistic("valley_depth", valley_depth, "number", "Depth of the radius valley", halves=False)
+RADIUS = Statistic("radius", _radii, label="Radius (Earth radii)", log=True, trusted=True)
+VALLEY_DEPTH = Statistic(
+    "valley_depth", valley_depth, "number", "Depth of the radius valley", halves=False, trusted=True
+)

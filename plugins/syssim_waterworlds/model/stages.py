@@ -81,13 +81,15 @@ def check_weights(mixtures: Sequence[Mixture], values: Mapping[str, Any]) -> Non
         raise InputError(f"The weights {', '.join(names)} are all 0; at least one must be above 0.")
 
 
-def choose_mixtures(batch: Batch, mixtures: Sequence[Mixture], per: str, stream: str = "mixture") -> Indices:
-    """Draw from the weights one position in `mixtures` for each system, cluster or planet."""
-    chosen = np.zeros(batch.count(per), np.int64)
+def choose_mixtures(
+    batch: Batch, mixtures: Sequence[Mixture], per: str, stream: str = "mixture", rows: Indices | None = None
+) -> Indices:
+    """Draw from the weights one position in `mixtures` for each cluster or planet, or for some `rows` of them."""
+    chosen = np.zeros(batch.count(per) if rows is None else len(rows), np.int64)
     if len(mixtures) > 1:
-        weights = [batch.parameter(mixture.parameter("Q"), per) for mixture in mixtures]
+        weights = [batch.parameter(mixture.parameter("Q"), per, rows) for mixture in mixtures]
         *edges, total = itertools.accumulate(weights)
-        draw = batch.uniform(per, stream) * total
+        draw = batch.uniform(per, stream, rows) * total
         for edge in edges:
             chosen += draw > edge
     return chosen
@@ -95,21 +97,35 @@ def choose_mixtures(batch: Batch, mixtures: Sequence[Mixture], per: str, stream:
 
 def mixture_values(batch: Batch, mixtures: Sequence[Mixture], symbol: str, chosen: Indices, per: str) -> Floats:
     """Return a parameter such as ``muM`` for each row of a level, from the mixture `chosen` for that row."""
-    values: Any = [batch.parameter(mixture.parameter(symbol), per) for mixture in mixtures]
-    if any(isinstance(value, np.ndarray) for value in values):
-        return np.choose(chosen, values)
-    return np.array(values).take(chosen)
+    return _pick([batch.parameter(mixture.parameter(symbol), per) for mixture in mixtures], chosen)
 
 
-def draw_masses(batch: Batch, mixtures: Sequence[Mixture], chosen: Indices, per: str, stream: str = "mass") -> Floats:
-    """Draw one mass per row, in Earth masses, from the truncated log-normal of its `chosen` mixture."""
-    centre: Any = [batch.parameter(mixture.parameter("muM"), per) for mixture in mixtures]
-    width: Any = [batch.parameter(mixture.parameter("sigmaM"), per) for mixture in mixtures]
+def _pick(values: Sequence[Values], chosen: Indices) -> Floats:
+    """Return for each row the value of its `chosen` mixture. Each of the `values` is one number, or one per row."""
+    picked = np.array([0.0 if isinstance(value, np.ndarray) else value for value in values]).take(chosen)
+    for position, value in enumerate(values):
+        if isinstance(value, np.ndarray):
+            picked += value * (chosen == position)
+    return picked
+
+
+def draw_masses(
+    batch: Batch,
+    mixtures: Sequence[Mixture],
+    chosen: Indices,
+    per: str,
+    stream: str = "mass",
+    rows: Indices | None = None,
+) -> Floats:
+    """Draw Earth masses for all rows, or for some `rows`, from the truncated log-normal of each `chosen` mixture."""
+    centre, width = (
+        [batch.parameter(mixture.parameter(symbol), per, rows) for mixture in mixtures] for symbol in ("muM", "sigmaM")
+    )
     if any(isinstance(value, np.ndarray) for value in centre + width):
-        law = np.arange(len(chosen)), np.choose(chosen, centre), np.choose(chosen, width)
+        law = np.arange(len(chosen)), _pick(centre, chosen), _pick(width, chosen)
     else:
         law = chosen, np.array(centre), np.array(width)
-    return draws.truncated_lognormal(batch.keys(per), batch.stream(stream), *law, *MASS_RANGE)
+    return draws.truncated_lognormal(batch.keys(per, rows), batch.stream(stream), *law, *MASS_RANGE)
 
 
 def gas_law(value: Callable[[str], Any], low_mass: str) -> GasLaw:
@@ -209,6 +225,7 @@ class MixtureRadii(Stage):
     """
 
     name = "radii"
+    trusted = True
     writes = ("planet.radius", "planet.subpopulation")
     ranges: Mapping[str, tuple[float, float]] = {"planet.radius": RADIUS_RANGE}
     labels: Mapping[str, tuple[str, ...]] = {"subpopulation": SUBPOPULATIONS}
@@ -236,7 +253,7 @@ class MixtureRadii(Stage):
 
     def run(self, batch: Batch) -> None:
         chosen, mass = batch["planet.mixture"], batch["planet.mass"]
-        mean, scatter, gaseous = self._envelopes(batch, chosen, mass, solar_flux(batch["planet.period"]))
+        mean, scatter, gaseous = self._envelopes(batch, chosen, mass, self.insolation(batch, batch["planet.period"]))
         icy = self._icy.take(chosen)
         quantile = batch.uniform("planet", "radius")
         batch["planet.radius"] = scattered_radii(mean, scatter, core_radii(mass, icy), gaseous, quantile)
@@ -250,9 +267,9 @@ class MixtureRadii(Stage):
         chosen, mass = batch.settled("planet.mixture"), batch.settled("planet.mass")
         if chosen is None or mass is None:
             return Bounds(largest_radius=RADIUS_RANGE[1])
-        faintest = 0.0
+        faintest: Values = 0.0
         if self.longest_period:
-            faintest = solar_flux(np.array([batch.setting(self.longest_period) * (1 + 1e-6)]))[0]
+            faintest = self.insolation(batch, np.array([batch.setting(self.longest_period) * (1 + 1e-6)]))
         mean, scatter, gaseous = self._envelopes(batch, chosen, mass, faintest)
         core, quantile = core_radii(mass, self._icy.take(chosen)), batch.uniform("planet", "radius")
         if_kept = scattered_radii(mean, scatter, core, gaseous, quantile)
@@ -265,15 +282,15 @@ class MixtureRadii(Stage):
         if np.any(low >= high):
             raise InputError(f"Parameter 'Mbreak1' is {np.max(low):g}; it must be below 'Mbreak2', {np.min(high):g}.")
 
-    def exposure(self, batch: Batch) -> Floats:
-        """Return the random factor on the flux that each planet of a `batch` must withstand to keep its envelope.
-
-        It is uniform from 0 to 1, as in the paper. A subclass may draw it in another way.
-        """
-        return batch.uniform("planet", "envelope")
+    def insolation(self, batch: Batch, period: Floats) -> Floats:
+        """Return the flux over Earth's in a `batch`, at a `period` in days for each planet, or one for all."""
+        if self.flux == "sun":
+            return solar_flux(period)
+        ratio = relative_flux(batch.star("radius"), batch.star("teff"), batch.star("mass"))
+        return solar_flux(period) * batch.spread(ratio, "system", "planet")
 
     def _envelopes(self, batch: Batch, chosen: Indices, mass: Floats, flux: Values) -> tuple[Floats, Floats, Flags]:
-        """Return the gaseous mean radius and scatter, and which envelopes survive a given solar flux."""
+        """Return the gaseous mean radius and scatter, and which envelopes survive a given flux over Earth's."""
         gaseous = self._always.take(chosen)
         if not self._names:
             return mass, mass, gaseous
@@ -281,8 +298,5 @@ class MixtureRadii(Stage):
         alpha = batch.parameter("alpha", "planet") if "alpha" in self._names else 1.0
         mean, scatter, threshold = gas_moments(mass, law, self.low_mass == "rock", alpha)
         if "alpha" in self._names:
-            if self.flux == "star":
-                ratio = relative_flux(batch.star("radius"), batch.star("teff"), batch.star("mass"))
-                flux = flux * batch.spread(ratio, "system", "planet")
-            gaseous |= self._possible.take(chosen) & (self.exposure(batch) * flux < threshold)
+            gaseous |= self._possible.take(chosen) & (batch.uniform("planet", "envelope") * flux < threshold)
         return mean, scatter, gaseous
