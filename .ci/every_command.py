@@ -30,10 +30,10 @@ catalogs fit --number 2 --out drawn
 occurrence fit --period 3:300:3 --radius 1,2,4 --figure map.png
 occurrence kepler-dr25 --radius 0.5,1.5 --habitable conservative --form power-law
 yields fit --catalogs 3 --seed 1 --figure yields.png
-yields max-amd --survey tess --catalogs 3 --seed 1
+yields standard --survey tess --catalogs 3 --seed 1
 yields max-amd --survey plato --detection span=1461 --catalogs 3 --seed 1
 simulate max-amd --survey radial-velocity --detection visits=200 --seed 1 --out velocities
-conditioned max-amd -n 20 --period 8,12 --transits --seed 1
+conditioned standard -n 20 --period 8,12 --transits --seed 1
 predict gap_complexity max-amd --catalogs 3 --seed 1
 waterworlds models
 waterworlds classify --radius 2.6 --mass 8.6 --mass-err 1.4 --period 33 --plot plane.png

@@ -1,0 +1,31 @@
+"""Fit the model again, and rewrite its shipped posterior: ``python -m syssim_standard.build [RUN_FOLDER]``.
+
+With a folder the fit can be resumed, and its figures and report are kept there.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+import syssim
+from syssim.datasets import write_shipped
+from syssim_standard.model import FOLDER, unfitted
+
+SURVEYS = ("kepler-m-dwarfs", "kepler-dr25")
+"""The 59 stars of both count in the first. They host 23 planets, without which the M dwarfs would seem too bare."""
+_DRAWS = 1000
+
+
+def build(run: str | None = None, folder: Path = FOLDER) -> None:
+    """Fit both surveys by the default recipe, and write the best point and some posterior draws into a `folder`."""
+    result = syssim.fit(unfitted(), survey=list(SURVEYS), seed=1, out=run)
+    print(result)
+    if result.goodness is None:
+        raise syssim.SyssimError("The fit stopped at ABC, so its intervals are not calibrated. Nothing was written.")
+    write_shipped(pd.DataFrame([result.best]), "best", folder)
+    write_shipped(result.samples.head(_DRAWS), "posterior", folder)
+
+
+if __name__ == "__main__":
+    build(sys.argv[1] if sys.argv[1:] else None)

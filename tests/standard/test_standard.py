@@ -1,0 +1,139 @@
+"""The shipped model ``standard``: its fit to Kepler, its posterior, and its range."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import syssim
+from syssim.population import Window
+from syssim.survey import kepler_dr25
+from syssim_surveys import tess
+
+
+@pytest.fixture(scope="module")
+def catalog():
+    return syssim.simulate("standard", seed=1)
+
+
+@pytest.fixture(scope="module")
+def mocks():
+    return [syssim.observe("standard", seed=seed) for seed in range(20)]
+
+
+@pytest.fixture(scope="module")
+def few():
+    return kepler_dr25().subset(np.arange(86_760) % 20 == 0)
+
+
+def test_observe_gives_the_detections_of_simulate(catalog, mocks):
+    pd.testing.assert_frame_equal(mocks[1].planets, catalog.observed.planets)
+
+
+def test_its_planets_are_physical(catalog):
+    assert (5.51 * catalog["mass"] / catalog["radius"] ** 3 > 20).mean() < 0.01
+
+
+def test_it_matches_kepler_on_a_grid_that_it_was_not_fitted_to(mocks):
+    def counts(observed, weights=None):
+        edges = [0.5, 1.5, 4, 9, 20, 50, 130, 400], [0.5, 1.2, 1.6, 2.1, 2.7, 3.5, 6, 16], [0, 5400, 5900, 9000]
+        return np.histogramdd([observed["period"], observed["radius"], observed.star("teff")], edges, weights=weights)[
+            0
+        ]
+
+    real = kepler_dr25().observed
+    expected = np.mean([counts(mock) for mock in mocks], axis=0)
+    chi2 = (counts(real, real["reliability"]) - expected)[expected >= 5] ** 2 / expected[expected >= 5]
+    assert len(chi2) > 80
+    assert chi2.mean() < 1.5
+
+
+def test_its_distance_in_the_papers_terms(mocks):
+    paper = syssim.model("clustered")
+    options = {"statistics": paper.statistics, "weights": paper.weights["kepler"]["ks"]}
+    distances = [syssim.distance(mock.within(paper.selection), kepler_dr25(), **options) for mock in mocks]
+    assert len(distances[0].raw) == 27
+    assert np.mean([distance.total for distance in distances]) < 31
+
+
+def test_its_rates_agree_with_those_measured_from_the_data(catalog):
+    grid = {"period": [0.5, 4, 16, 64, 400], "radius": [1.5, 2, 4, 16]}
+    measured = syssim.occurrence("kepler-dr25", **grid).table
+    error = (measured["planets_per_star_high"] - measured["planets_per_star_low"]) / 2
+    pulls = (syssim.occurrence(catalog, **grid).table["planets_per_star"] - measured["planets_per_star"]) / error
+    assert (pulls**2).mean() < 2  # Twelve unit normals exceed that 2% of the time.
+
+
+def test_it_predicts_the_tess_candidates():
+    bright, box = tess(sectors="1-86").subset("teff >= 3900 and tmag <= 10"), Window((3, 20), (1.5, 4))
+    counts = [len(syssim.observe("standard", survey=bright, seed=seed).within(box)) for seed in range(10)]
+    assert np.mean(counts) == pytest.approx(175, rel=0.3)
+
+
+def test_its_defaults_lie_inside_its_posterior():
+    model = syssim.model("standard")
+    assert set(model.posterior) == {name for prior in model.priors for name in prior.names}
+    offset = pd.Series(model.values)[model.posterior.columns] - model.posterior.mean()
+    assert offset @ np.linalg.solve(model.posterior.cov(), offset) < len(offset)  # Nearer than a typical draw.
+
+
+def test_answers_carry_the_posterior_unless_the_model_is_changed(few):
+    box = {"period": (100, 400), "radius": (0.5, 1.5), "survey": few, "catalogs": 30, "seed": 1}
+    fitted, fixed = (syssim.occurrence(syssim.model("standard", **values), **box) for values in ({}, {"Q_NR": 1.0}))
+    assert (fitted.credible, fixed.credible) == (True, False)
+    assert fitted.samples["planets_per_star"].std() > 3 * fixed.samples["planets_per_star"].std()
+    assert syssim.yields("standard", survey=few, catalogs=2, seed=1).credible
+    model = syssim.model("standard")
+    assert model.replace_stage("inward drift").posterior is None
+    assert model.at_posterior(1001)[1000].values["C"] == model.posterior["C"][0] != model.values["C"]
+
+
+def test_conditioned_systems_take_their_parameters_from_the_posterior():
+    asked = {"period": (10, 20), "radius": (2, 3), "seed": 3}
+    drawn, again = (syssim.conditioned("standard", 500, **asked, threads=threads) for threads in (1, 2))
+    pd.testing.assert_frame_equal(drawn.planets, again.planets)
+    assert len(drawn) == len(drawn.known) == 500
+    assert drawn.known["period"].between(10, 20).all()
+    assert drawn.known["posterior_draw"].nunique() > 40
+    rate = syssim.occurrence("standard", period=(10, 20), radius=(2, 3), catalogs=3, seed=1).host_share
+    assert drawn.acceptance_rate == pytest.approx(rate, rel=0.2)  # 4σ for 500 systems.
+
+
+@pytest.mark.parametrize("question", [syssim.occurrence, syssim.yields, syssim.conditioned])
+@pytest.mark.parametrize(("box", "ends"), [({"period": (300, 500)}, "0.5 to 400"), ({"radius": (10, 20)}, "0.5 to 16")])
+def test_questions_outside_its_range_are_refused(question, box, ends, few):
+    with pytest.raises(syssim.InputError, match=ends):
+        question("standard", **box, survey=few)
+
+
+def test_open_ranges_stop_at_its_range_though_it_draws_beyond(catalog, few):
+    inside = (catalog["period"] <= 400) & (catalog["radius"] >= 0.5) & (catalog["radius"] <= 16)
+    assert inside.mean() < 0.97
+    for box in ({}, {"period": (0, np.inf)}, {"mass": (0, np.inf)}):
+        assert syssim.occurrence(catalog, **box).planets_per_star == pytest.approx(inside.sum() / 86_760)
+    assert syssim.conditioned("standard", 200, period=(300, np.inf), seed=1).known["period"].max() <= 400
+
+
+def test_stars_outside_its_range_are_held_and_counted():
+    stars = pd.DataFrame({"mass": [0.1, 0.5], "radius": [0.12, 0.5], "teff": [2600, 3600], "cdpp": 50})
+    with pytest.warns(syssim.SyssimWarning, match="1 stars have a .* outside .*held at the nearest end"):
+        result = syssim.yields("standard", survey=syssim.Survey(stars), catalogs=2, seed=1)
+    assert "1 of the stars (50.0%) lie outside" in str(result)
+
+
+def test_a_joint_fit_counts_a_shared_star_once(m_dwarfs):
+    model = syssim.model("clustered").derive(statistics=("rate",))
+    options = {"fix": [n for p in model.priors for n in p.names if n != "host_fraction"], "simulations": 100}
+    with pytest.warns(syssim.SyssimWarning) as caught:
+        result = syssim.fit(
+            model,
+            survey=[kepler_dr25().subset("teff < 4700"), m_dwarfs],
+            weights={f"rate/{sample}": 0.01 for sample in ("all", "bluer", "redder")},
+            seed=1,
+            threads=1,
+            progress=False,
+            **options,
+        )
+    first, second = result.survey.stars["kepid"], result.others[0].survey.stars["kepid"]
+    shared = m_dwarfs.stars["kepid"].isin(first).sum()
+    assert (second.isin(first).sum(), len(second)) == (0, 1545 - shared)
+    assert any(f"{shared} stars of survey 2" in str(warning.message) for warning in caught)
