@@ -1,7 +1,7 @@
 """How many planets would a two-year survey of bright stars find?
 
-Give a star list (mass, radius, teff, color, cdpp) as an argument; without one, this takes 30,000 of
-Kepler's stars and halves their noise. The model knows only planets of 3 to 300 days and 0.5 to 10 Earth radii.
+Give a star list (mass, radius, teff, cdpp) as an argument; without one, this takes 30,000 of
+Kepler's stars and halves their noise. The model knows only planets of 0.5 to 400 days and 0.5 to 16 Earth radii.
 """
 
 import sys
@@ -14,10 +14,11 @@ import syssim
 if len(sys.argv) > 1:
     stars = sys.argv[1]
 else:
-    stars = syssim.kepler().stars.query("4000 < teff < 7000").sample(30_000, random_state=1)
+    stars = syssim.survey.kepler_dr25().stars.query("4000 < teff < 7000").sample(30_000, random_state=1)
     stars["rrmscdpp04p5"] /= 2
 survey = syssim.Survey(stars, span=730, duty_cycle=0.93, min_transits=2)
-catalogs = [syssim.observe("max-amd", survey=survey, seed=seed) for seed in range(30)]
+models = syssim.model("standard").at_posterior(30)
+catalogs = [syssim.observe(model, survey=survey, seed=seed) for seed, model in enumerate(models)]
 
 yields = {
     "planets": len,

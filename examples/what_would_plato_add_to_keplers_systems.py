@@ -7,14 +7,14 @@ every one is given the same cameras, and its magnitude is estimated from its noi
 import numpy as np
 
 import syssim
-from syssim_amd import kepler_berger
+from syssim.survey import kepler_dr25
 from syssim_surveys import plato
 
 CATALOGS = 5
-surveys = {cameras: plato(kepler_berger().stars, cameras=cameras) for cameras in (6, 24)}
+surveys = {cameras: plato(kepler_dr25().stars, cameras=cameras) for cameras in (6, 24)}
 counts = {cameras: [] for cameras in surveys}
 for seed in range(CATALOGS):
-    catalog = syssim.simulate("max-amd", seed=seed)
+    catalog = syssim.simulate("standard", seed=seed)
     for cameras, survey in surveys.items():
         second = syssim.observe(catalog, survey=survey, seed=seed)
         known = catalog["detected"][second["planet"]]
