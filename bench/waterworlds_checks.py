@@ -3,7 +3,7 @@
     python -m bench.waterworlds_checks accuracy|recovery|efficiency|seeds
     python -m bench.waterworlds_checks paper|default FOLDER
 
-`paper` and `default` keep their runs in the folder, resume from it, and draw the manual's figures there.
+`paper` and `default` keep their runs in the folder, and resume from it. `default` draws the manual's figures there.
 """
 
 import importlib
@@ -36,7 +36,6 @@ def paper(folder: str) -> None:
     """Fit the paper's mode of each model to ``cks``, and compare the medians with its Table 1."""
     comparison = ww.compare(None, "cks", method="loo", mode="paper", seed=1, out=Path(folder) / "cks")
     print(comparison.summary().round(2).to_string())
-    save_figure(ww.plot_comparison(comparison), Path(folder) / "waterworlds_paper.png")
 
     def row(name: str) -> list[object]:
         fit = comparison.fits[name]

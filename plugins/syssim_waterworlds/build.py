@@ -22,6 +22,8 @@ from syssim_waterworlds.model.published import MAX_IMPACT
 
 EXOSIMS = Wheel("EXOSIMS==3.6.6", "09238a29e7df461d2f65327bcf03f5521f0165992c43d97a6bfc79280637ad29")
 _NEWER_SOURCE = "NASA Exoplanet Archive, 2026-10-26"
+_DENSEST = 25
+"""In g/cm³. A small planet far denser than iron has a wrong radius or mass, as a grazing brown dwarf does."""
 _TIMING_FITS = ("Cochran et al. 2011", "Bruno et al. 2015")
 _SOLAR_RADIUS = 109.076
 """In Earth radii."""
@@ -95,6 +97,7 @@ def _with_newer_masses(sample: Sample) -> Sample:
     """Add the Archive's radial-velocity masses, however imprecise: a cut in significance would favour heavy planets."""
     archive = archive_planets()
     archive = archive[archive["rv_mass"] & archive["radius"].notna() & archive["mass"].between(*MASS_RANGE, "neither")]
+    archive = archive[(archive["radius"] >= 4) | (5.51 * archive["mass"] / archive["radius"] ** 3 <= _DENSEST)]
     columns = ["name", "ra", "dec", "period", "radius", "radius_error", "mass", "mass_error", "insolation"]
     return sample.with_weighed(archive[columns])
 

@@ -12,6 +12,7 @@ import syssim_waterworlds as ww
 from syssim.kernels.norms import LARGEST, SQUARES, summed_norms
 from syssim.kernels.two_sample import pair_distances
 from syssim_imputation.kernels.histograms import peaks
+from syssim_waterworlds.composition.draws import Draws
 from syssim_waterworlds.kernels.posterior import Shapes, log_shares, whitened_density
 
 STARS = 200
@@ -55,6 +56,8 @@ def water_worlds():
     yield "water worlds: density and gradient", np.append(density, gradient)
     yield "water worlds: each planet", posterior.evaluate(point)[2]
     yield "water worlds: shares", log_shares(point[None], shapes, 1)
+    measured = table.assign(insolation=None, period=[2, 9, 20, None])
+    yield "water worlds: classes", Draws(posterior.model, "", point[None]).chances(measured)[0]
 
 
 def imputed():

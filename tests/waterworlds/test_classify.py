@@ -121,6 +121,12 @@ def test_disagreement_is_said_in_words():
     pd.testing.assert_frame_equal(ww.classify(result.table).table, result.table)
 
 
+def test_a_spreadsheets_average_is_no_planet_and_assumed_units_are_stated():
+    result = ww.classify(KNOWN[2:4].assign(name=["LHS 1140 b", "Average"]), models="3")
+    assert result.table["rocky_3"].isna().tolist() == [False, True]
+    assert "Earth units are taken for radius and mass" in repr(result)
+
+
 def test_answers_that_only_a_relations_tail_gives_are_flagged():
     table = pd.DataFrame({"radius_earth": [1.7, 7.0, 1.3], "mass_earth": [25, 4, 3], "mass_err": 0.3, "period": 9})
     notes = ww.classify(table).table["composition_note"]

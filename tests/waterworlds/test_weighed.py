@@ -18,6 +18,7 @@ def test_the_default_sample_has_the_newer_masses():
     assert (new.planets["mass"].count(), old.planets["mass"].count()) == (pytest.approx(74, abs=2), 55)
     assert (len(new.weighed), len(old.weighed)) == (pytest.approx(327, abs=5), 0)
     pd.testing.assert_frame_equal(*(sample.planets[["koi", "period", "radius"]] for sample in (new, old)))
+    assert (5.51 * new.weighed["mass"] / new.weighed["radius"] ** 3).max() < 25
     assert not set(new.weighed["name"]) & set(new.names)
     assert ("K2-18 b" in set(new.weighed["name"]), "Kepler-11 d" in set(new.weighed["name"])) == (True, False)
 
@@ -121,6 +122,13 @@ def test_a_run_keeps_its_weighed_planets_and_names_and_draws_no_ice_that_it_lack
     sample.weighed[:2].to_parquet(tmp_path / "sample_weighed.parquet")
     with pytest.raises(syssim.InputError, match="not those that were written"):
         syssim.load(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["dr25", "dr25-2019"])
+def test_a_sample_stored_as_dr25_opens_under_the_name_of_the_masses_that_it_had(tmp_path, name):
+    sample = ww.load_sample(name)
+    sample.store(tmp_path)
+    assert repr(ww.Sample.restore(tmp_path, sample.to_record() | {"name": "dr25"})) == repr(sample)
 
 
 def test_which_models_have_ice():

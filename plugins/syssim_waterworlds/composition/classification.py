@@ -130,6 +130,8 @@ class Classification(Display):
 
     def __init__(self, found: Measurements, draws: Mapping[str, Draws]) -> None:
         self.planets, self._draws, self._read = found.planets, dict(draws), found.listing.describe()
+        if found.unitless:
+            self._read += f" Earth units are taken for {' and '.join(found.unitless)}; `units` (--units) changes that."
         usable, labels = _usable(found), list(draws)
         self._chances = np.full((len(usable), len(draws), len(CLASSES)), np.nan)
         density = np.full((len(usable), len(draws)), np.nan)

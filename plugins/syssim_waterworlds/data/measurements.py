@@ -8,7 +8,7 @@ import pandas as pd
 from syssim.arrays import Flags, Floats
 from syssim.errors import InputError, describe_range, unknown_name
 from syssim.kernels import YEAR
-from syssim.tables import MINIMUM, QUANTITIES, Field, Listing, Table, TableSource, check_columns
+from syssim.tables import MINIMUM, QUANTITIES, Field, Listing, Table, TableSource, check_columns, name_keys
 from syssim_waterworlds.kernels.relations import relative_flux, solar_flux
 
 MAX_ROWS = 500_000
@@ -27,6 +27,7 @@ _POSSIBLE = {
     "dec": (-90, 90),
 }
 """A value outside these ranges, in the reader's units, is a mistake. A weak measurement of mass may be negative."""
+_TOTALS = ("total", "totals", "subtotal", "grandtotal", "sum", "average", "mean", "median")
 _BAD_ERROR = "has an impossible error"
 _EARTH_TEMPERATURE = 278.3
 """The equilibrium temperature at one Earth flux, in K, for no albedo."""
@@ -69,6 +70,8 @@ class Measurements:
         For each row, what was not used and why.
     faults
         For each row with an impossible value, the first such.
+    unitless
+        The columns that name no unit, and were read in Earth's for want of `units`.
     """
 
     def __init__(self, listing: Listing, units: str | None = None) -> None:
@@ -77,8 +80,12 @@ class Measurements:
         self.listing, self._units = listing, units
         self.notes = np.full(len(listing), "", object)
         self.faults: dict[int, str] = {}
+        self.unitless: list[str] = []
         self._known: dict[str, Floats] = {}
         radius, radius_err = self._measured("planet_radius")
+        totals = np.isin(name_keys(listing.text("name")), _TOTALS)
+        radius[totals] = np.nan
+        self.note(totals, "a summary of other rows, not a planet")
         mass, mass_err = self._measured("planet_mass", "minimum_mass")
         columns = {"radius": radius, "radius_err": radius_err, "mass": mass, "mass_err": mass_err}
         self.planets = pd.DataFrame(
@@ -141,6 +148,7 @@ class Measurements:
         for field in (field for quantity in quantities for field in listing.fields(quantity)):
             if field.bare and field.unit is None:
                 field = field._replace(unit=self._units)
+                self.unitless += [field.label] * (self._units is None)
             doubts = {reason: rows for reason, rows in provenance.doubts(field).items() if reason != MINIMUM}
             wanted = np.isnan(values) & (set_aside != _BAD_ERROR)
             listed = listing.table.frame[field.label].notna().to_numpy()

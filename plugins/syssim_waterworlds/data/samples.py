@@ -21,6 +21,9 @@ from syssim_waterworlds.data.weighed import NONE_WEIGHED, add_weighed, names_of
 from syssim_waterworlds.kernels.relations import PERIOD_RANGE, RADIUS_RANGE
 from syssim_waterworlds.model.published import MAX_IMPACT
 
+_FIRST_DR25 = ("dr25", 2192, 55)
+"""The name under which syssim 0.2 stored ``dr25-2019``, and its numbers of planets and of masses."""
+
 
 class Sample(Display):
     """Planets to fit, with either a completeness grid and `n_stars`, or `stars`.
@@ -184,6 +187,8 @@ class Sample(Display):
         sample._weighed = NONE_WEIGHED
         if "weighed" in record:
             sample._weighed = read_table(folder / "sample_weighed.parquet", what="The sample's weighed planets").frame
+        elif (sample.name, len(sample), sample._planets["mass"].count()) == _FIRST_DR25:
+            sample.name = "dr25-2019"
         if sample.fingerprint != record["fingerprint"]:
             raise InputError(f"The sample's tables in {folder} are not those that were written there.")
         return sample
