@@ -21,11 +21,10 @@ from syssim.parallel import count_threads
 from syssim.population import Model
 from syssim.registry import installed
 from syssim.survey import Catalog, Observed, Survey
+from syssim.survey.hosts import shared_stars
 
 if TYPE_CHECKING:
     from syssim.inference.recipe import Recipe
-
-_CATALOGUE_NUMBERS = {"kepid", "tic_id", "epic_id", "source_id"}
 
 
 def fit(
@@ -104,10 +103,7 @@ def fit(
     datasets: list[Dataset] = []
     plane = True
     for given_survey, given_planets in _pair_up(survey, observed):
-        found, real = _find_data(model, given_survey, given_planets)
-        if datasets and found.has_planets and real is found.observed:
-            found = _without_stars_of([dataset.survey for dataset in datasets], found)
-            real = found.observed
+        found, real = _without_stars_of(datasets, *_find_data(model, given_survey, given_planets))
         usual = lookup.find_statistics(lookup.default_statistics(model, found, fit=True))
         datasets.append(Dataset(found, real, usual if chosen is None else chosen))
         plane &= {one.name for one in usual} <= {one.name for one in datasets[-1].statistics}
@@ -162,17 +158,23 @@ def _find_data(model: Model, survey: Survey | str | None, observed: Any) -> tupl
     return found, given
 
 
-def _without_stars_of(earlier: list[Survey], survey: Survey) -> Survey:
-    """Leave out of a survey the stars that earlier ones have too, unless that is all of them."""
+def _without_stars_of(earlier: list[Dataset], survey: Survey, observed: Observed) -> tuple[Survey, Observed]:
+    """Leave out of a survey the stars that earlier ones have too. Simulated detections are independent anyway."""
     shared = np.zeros(len(survey), bool)
     for other in earlier:
-        for column in _CATALOGUE_NUMBERS & {*survey.stars} & {*other.stars}:
-            shared |= survey.stars[column].isin(other.stars[column].dropna()).to_numpy()
-    if shared.all() or not shared.any():
-        return survey
-    note = f"{shared.sum():,} stars of survey {len(earlier) + 1} are in an earlier one too, and count only there."
-    warnings.warn(note, SyssimWarning, stacklevel=3)
-    return survey.subset(~shared)
+        if all(one.model is None and one.seed is None for one in (observed, other.observed)):
+            shared |= shared_stars(survey.targets.table, other.survey.targets.table)
+    if not shared.any():
+        return survey, observed
+    which = f"{shared.sum():,} stars of survey {len(earlier) + 1}"
+    if shared.all():
+        raise InputError(
+            f"All {which} are in an earlier one too, so their planets would count twice. Fit each survey on its own, "
+            "or split the stars between them with survey.subset()."
+        )
+    warnings.warn(f"{which} are in an earlier one too, and count only there.", SyssimWarning, stacklevel=3)
+    rest = survey.with_detections(observed.columns, cuts=observed.limits).subset(~shared)
+    return rest, rest.observed
 
 
 def compare_models(

@@ -1,15 +1,18 @@
-"""Find each planet's host in a star table."""
+"""Find each planet's host in a star table, and the stars that two tables share."""
 
 import numpy as np
 import pandas as pd
 
-from syssim.arrays import Indices
+from syssim.arrays import Flags, Indices
 from syssim.errors import InputError
 from syssim.tables import IDENTIFIERS, Column, Listing, Table, host_of
 from syssim.tables.identifiers import star_keys
 
 STRANGER, UNNAMED = -1, -2
 """In place of a row: the host is not among the stars, or the planet's row does not say which it is."""
+
+_CATALOGUE_NUMBERS = ("kepid", "tic_id", "epic_id", "source_id")
+"""The identifiers that mean the same star in any table."""
 
 
 def match_hosts(planets: Listing, stars: Listing) -> Indices | None:
@@ -39,13 +42,27 @@ def match_hosts(planets: Listing, stars: Listing) -> Indices | None:
         if not (rows == UNNAMED).any():
             break
         label = known.name
-        if not wanted.dtype.kind == known.dtype.kind == "i":
-            wanted, known = star_keys(wanted), star_keys(known)
+        wanted, known = _comparable(wanted, known)
         stars.table.refuse(label, (known.duplicated() & known.notna()).to_numpy(), "each star once")
         named = np.flatnonzero(known.notna())
         found = np.append(named, STRANGER)[pd.Index(known.iloc[named]).get_indexer(wanted)]
         rows = np.where((rows == UNNAMED) & wanted.notna().to_numpy(), found, rows)
     return rows
+
+
+def shared_stars(stars: Table, others: Table) -> Flags:
+    """Return which of some `stars` are among the `others`, by any catalogue's number that both tables have."""
+    listings, shared = (Listing(stars, "stars"), Listing(others, "stars")), np.zeros(len(stars.frame), bool)
+    for quantity in _CATALOGUE_NUMBERS:
+        if all(listing.fields(quantity) for listing in listings):
+            own, known = _comparable(*(_cells(listing, quantity) for listing in listings))
+            shared |= own.isin(known.dropna()).to_numpy(bool)
+    return shared
+
+
+def _comparable(first: pd.Series, second: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Return two columns of stars' names in one spelling."""
+    return (first, second) if first.dtype.kind == second.dtype.kind == "i" else (star_keys(first), star_keys(second))
 
 
 def _cells(listing: Listing, quantity: str) -> pd.Series:

@@ -232,3 +232,16 @@ def test_a_prior_that_does_not_suit_is_refused(distribution):
 def test_a_list_of_surveys_is_checked(settings, message):
     with pytest.raises(syssim.InputError, match=message):
         syssim.fit("clustered", **settings)
+
+
+def test_a_joint_fit_knows_a_shared_star_under_any_spelling():
+    stars = pd.DataFrame({"mass": 1.0, "radius": 1.0, "teff": 5772.0, "cdpp": 50.0}, index=range(600))
+    first = syssim.Survey(stars.assign(tic_id=range(600)), span=1000)
+    second = syssim.Survey(stars.assign(TIC=[f"TIC {number}" for number in range(400, 1000)]), span=1000)
+    planets = pd.DataFrame({"star": range(0, 600, 20), "period": np.geomspace(4, 90, 30), "depth": 900.0})
+    options = {"statistics": ["rate"], "weights": {"rate/all": 0.01}, "simulations": 100, "observed": [planets] * 2}
+    with pytest.warns(syssim.SyssimWarning, match="200 stars of survey 2 are in an earlier one"):
+        (other,) = syssim.fit(PLAIN, survey=[first, second], seed=1, threads=1, progress=False, **options).others
+    assert (len(other.survey), len(other.observed)) == (400, 20)
+    with pytest.raises(syssim.InputError, match="All 600 stars of survey 2 are in an earlier one"):
+        syssim.fit(PLAIN, survey=[first, first.with_settings(span=500)], **options)
