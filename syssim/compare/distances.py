@@ -36,13 +36,27 @@ def list_terms(statistics: Sequence[Statistic], *surveys: Survey) -> list[Term]:
     names = [statistic.name for statistic in statistics]
     if not names or len(set(names)) < len(names):
         raise InputError(f"The statistics are {names}; give at least one, and each name once.")
-    samples = [sample for sample in surveys[0].samples if all(sample in survey.samples for survey in surveys)]
+    samples = _common_samples(surveys)
     return [
         Term(f"{statistic.name}/{sample}", statistic, sample)
         for sample in samples
         for statistic in statistics
         if statistic.halves or sample == "all"
     ]
+
+
+def _common_samples(surveys: Sequence[Survey]) -> list[str]:
+    """Return the names of the samples that all the surveys have. Among the same stars, a name must mean the same."""
+    first, *others = surveys
+    names = [name for name in first.samples if all(name in other.samples for other in others)]
+    for other in (other for other in others if other is not first and np.array_equal(first.reach, other.reach)):
+        for name in names:
+            if differing := np.count_nonzero(first.samples[name] != other.samples[name]):
+                raise InputError(
+                    f"The two surveys have the same stars, but their samples {name!r} differ in {differing:,} of "
+                    "them. Give both the same samples, with survey.with_samples()."
+                )
+    return names
 
 
 def check_metric(metric: str) -> None:

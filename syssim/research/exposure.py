@@ -82,11 +82,6 @@ class Exposure:
         self._ranked, self._crowded = np.argsort(-strengths, kind="stable"), bool(np.ptp(strengths) > 0)
         found = survey.observed.within(survey.cuts).columns
         reliability = np.asarray(found.get("reliability", np.ones(len(found["star"]))), float)
-        if len(wrong := np.flatnonzero(~((reliability >= 0) & (reliability <= 1)))):
-            raise InputError(
-                f"The planet of {found['period'][wrong[0]]:g} days around star {found['star'][wrong[0]]} has a "
-                f"reliability of {reliability[wrong[0]]:g}; it must be a number from 0 to 1."
-            )
         self.planets = Planets(found["star"], found["period"], self._sensitivity.sizes(found), reliability)
 
     def map_strips(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from syssim.arrays import Flags, Floats
+from syssim.arrays import Arrays, Flags, Floats
+from syssim.errors import InputError
 from syssim.tables import Listing
 
 VERSIONS = 64
@@ -15,6 +16,26 @@ def read_reliabilities(planets: Listing) -> Floats:
     if (gaps := np.isnan(values)).any():
         planets.notes.append(f"{gaps.sum():,} planets have no reliability, and count in full.")
     return np.where(gaps, 1.0, values)
+
+
+def note_unread_reliabilities(planets: Listing) -> None:
+    """Note the columns that seem to be reliabilities under another name, in a table of `planets` that has none."""
+    for label in (label for label in planets.table.frame if "reliab" in str(label).lower()):
+        planets.notes.append(
+            f"{planets.table.source}, column {label!r}, is not read, so every planet counts in full. If it is the "
+            f"chance that each is real, from 0 to 1, give columns={{'reliability': {label!r}}} "
+            f"(--column reliability=NAME)."
+        )
+
+
+def check_reliabilities(planets: Arrays) -> None:
+    """Refuse a ``reliability`` outside 0 to 1 among the columns of some `planets` that were not read from a table."""
+    reliability = np.asarray(planets.get("reliability", ()), float)
+    for row in np.flatnonzero(~((reliability >= 0) & (reliability <= 1))):
+        raise InputError(
+            f"The planet of {planets['period'][row]:g} days around star {planets['star'][row]} has a "
+            f"reliability of {reliability[row]:g}; it must be a number from 0 to 1."
+        )
 
 
 def kept_in_versions(reliability: Floats) -> Flags:

@@ -1,12 +1,13 @@
 """Named samples of a survey's stars. Each has terms of its own in a distance."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from syssim.arrays import Flags
-from syssim.errors import InputError
+from syssim.errors import InputError, SyssimWarning
 from syssim.survey.stars import Stars
 
 DEFAULT_SPLITS = {"color": ("bluer", "redder")}
@@ -34,6 +35,9 @@ def given_samples(stars: Stars, samples: Mapping[str, Any]) -> dict[str, Flags]:
             flags[name] = chosen_stars(stars, keep)
         except InputError as error:
             raise InputError(f"In the sample {name!r}: {error}") from error
+        if not flags[name].any():
+            note = f"The sample {name!r} has none of the {len(stars):,} stars, so distances and fits leave it out."
+            warnings.warn(note, SyssimWarning, stacklevel=3)
     return flags
 
 

@@ -157,14 +157,13 @@ def read_stars(
     Parameters
     ----------
     listing
-        From `open_stars`. Its `notes` and `rows` then tell what was left out.
+        From `open_stars`, with all the needed columns. Its `notes` and `rows` then tell what was left out.
     needed, usable
         The columns that the detection needs besides `NEEDED`, and those that it can use.
     needed_if_listed
         Those of `usable` that every star needs, if the table has them.
     """
     wanted, needed = {**NEEDED, **needed, **usable, "color": _COLOR}, {**NEEDED, **needed}
-    listing.require(*(key for key in needed if key in QUANTITIES))
     labels = {key: _label(listing, key, column, key in needed) for key, column in wanted.items()}
     labels = {key: label for key, label in labels.items() if label is not None}
     strict = [key for key in labels if key in needed or key in needed_if_listed]

@@ -19,6 +19,7 @@ from syssim.survey.catalog import Observed
 from syssim.survey.cuts import Cuts, describe_cuts, read_cuts
 from syssim.survey.detection import Detection
 from syssim.survey.planets import open_planets, read_planets
+from syssim.survey.reliability import check_reliabilities
 from syssim.survey.samples import chosen_stars, default_samples, given_samples
 from syssim.survey.search import Search
 from syssim.survey.stars import NEEDED, Stars, keep_each_star_once, open_stars, read_stars
@@ -305,6 +306,7 @@ class Survey(Display):
         """
         derived = self._copy()
         derived._planets, derived.cuts = dict(columns), self.cuts if cuts is None else read_cuts(cuts, self.detection)
+        check_reliabilities(derived._planets)
         return derived
 
     def _copy(self) -> "Survey":

@@ -208,6 +208,20 @@ def test_bad_samples_are_named(samples, message):
         nearby().with_samples(samples)
 
 
+def test_a_sample_without_stars_is_named():
+    with pytest.warns(syssim.SyssimWarning, match="'far' has none of the 200 stars"):
+        first, second = two_draws(nearby(samples={"far": "parallax < 0.5"}))
+    assert syssim.distance(first, second, statistics=["rate"], weights={"rate/all": 1}).left_out == ("rate/far",)
+
+
+def test_one_name_for_two_samples_of_the_same_stars_is_refused():
+    first, same, other = (two_draws(nearby(samples={"close": f"parallax > {edge}"}))[0] for edge in (80, 80, 90))
+    options = {"statistics": ["rate"], "weights": {"rate/all": 1, "rate/close": 1}}
+    assert list(syssim.distance(first, same, **options).raw) == ["rate/all", "rate/close"]
+    with pytest.raises(InputError, match="samples 'close' differ in 20 of them"):
+        syssim.distance(first, other, **options)
+
+
 @pytest.mark.parametrize("spoil", [lambda keep: keep[1:], lambda keep: keep.astype(int), lambda keep: True])
 def test_a_bad_screen_is_blamed_on_its_detection(monkeypatch, spoil):
     monkeypatch.setattr(Nearby, "could_find", lambda self, limits, near: spoil(near[limits.batch["system.star"]]))

@@ -101,6 +101,19 @@ def test_an_impossible_reliability_is_refused(bad):
         pairs(1.0, bad)
 
 
+def test_an_impossible_reliability_among_given_columns_is_refused():
+    survey = pairs(1, 1)
+    with pytest.raises(syssim.InputError, match=r"10 days around star 0 has a reliability of 1\.5; it must be"):
+        survey.with_detections(survey.observed.columns | {"reliability": np.full(800, 1.5)})
+
+
+@pytest.mark.parametrize("label", ["totalReliability", "reliability (%)"])
+def test_a_reliability_under_another_name_is_not_passed_over_in_silence(label):
+    planets = pd.DataFrame({"star": [0], "period": 10.0, "depth": 400.0, label: 0.5})
+    with pytest.warns(syssim.SyssimWarning, match="is not read, so every planet counts in full"):
+        assert not syssim.Survey(STARS, planets).observed.has_reliabilities
+
+
 def test_a_missing_reliability_counts_in_full():
     with pytest.warns(syssim.SyssimWarning, match="400 planets have no reliability"):
         assert value("rate", pairs(np.nan, 0.5).observed) == pytest.approx([1.5])
