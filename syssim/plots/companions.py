@@ -40,7 +40,7 @@ def plot_companions(drawn: Conditioned) -> Figure:
     velocity.set(xlabel="Radial-velocity amplitude K (m/s)", ylabel="Planets per system", xlim=edges[[0, -1]])
     for axes, which in ((where, "x"), (where, "y"), (velocity, "x")):
         log_axis(axes, which)
-    shares = np.bincount(drawn.catalog.multiplicities - 1) / len(drawn)
+    shares = np.bincount(np.bincount(others["system"], minlength=len(drawn))) / len(drawn)
     number.bar(np.arange(len(shares)), shares, color=COLORS[2])
     number.set(xlabel="Number of companions", ylabel="Share of systems")
     number.locator_params(axis="x", integer=True)

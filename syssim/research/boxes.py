@@ -121,6 +121,14 @@ def held_ranges(population: Population | None) -> dict[str, tuple[float, float]]
     return dict(population.ranges) if isinstance(population, Model) else {}
 
 
+def held_planets(catalog: Catalog) -> Flags:
+    """Return which planets of a catalogue lie inside its model's `held_ranges`."""
+    inside = np.ones(len(catalog), bool)
+    for name, (low, high) in held_ranges(catalog.model).items():
+        inside &= (catalog[name] >= low) & (catalog[name] <= high)
+    return inside
+
+
 def inside_ranges(box: Edges, population: Population | None) -> dict[str, Floats]:
     """Return a box whose open or missing ranges stop at the ends of the `held_ranges`."""
     held = held_ranges(population)

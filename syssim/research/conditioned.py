@@ -10,6 +10,7 @@ import pandas as pd
 from syssim.arrays import Floats, central_interval
 from syssim.display import Display
 from syssim.kernels.constants import EARTH_MASS, YEAR
+from syssim.research.boxes import describe_box, held_planets, inside_ranges
 from syssim.survey import Catalog
 
 _EARTH_SPEED = 2 * math.pi * 1.495978707e11 / (YEAR * 86_400)
@@ -91,8 +92,11 @@ class Conditioned(Display):
 
     @functools.cached_property
     def companions(self) -> pd.DataFrame:
-        """The other planets, with their ``period_ratio`` and ``rv_ratio`` to the known one."""
-        others = self.planets[~self.catalog["known"]].reset_index(drop=True)
+        """The other planets, with their ``period_ratio`` and ``rv_ratio`` to the known one.
+
+        Those that a model draws beyond the ``ranges`` in which it holds are left out.
+        """
+        others = self.planets[~self.catalog["known"] & held_planets(self.catalog)].reset_index(drop=True)
         known = self.known.take(others["system"]).reset_index(drop=True)
         return others.assign(
             period_ratio=others["period"] / known["period"], rv_ratio=others["rv_amplitude"] / known["rv_amplitude"]
@@ -136,11 +140,14 @@ class Conditioned(Display):
         return pd.DataFrame(rows, pd.Index(list(values), name="quantity"), ["low", "median", "high"])
 
     def describe(self) -> str:
-        """Return a sentence on what was drawn, and how rare it is."""
-        return (
-            f"{len(self):,} systems with {self.condition}, seed {self.catalog.seed}. "
-            f"Acceptance rate: {self.acceptance_rate:.2g}."
-        ) + " They take their parameters from the model's posterior." * ("posterior_draw" in self.catalog.columns)
+        """Return sentences on what was drawn, and how rare it is."""
+        text = f"{len(self):,} systems with {self.condition}, seed {self.catalog.seed}. "
+        text += f"Acceptance rate: {self.acceptance_rate:.2g}."
+        if "posterior_draw" in self.catalog.columns:
+            text += " They take their parameters from the model's posterior."
+        if held := inside_ranges({}, self.catalog.model):
+            text += f" Only companions in the model's range count: {describe_box(held)}."
+        return text
 
     def shown_tables(self) -> list[pd.DataFrame]:
         """Return the tables to display: the `counts` and the `summary`."""

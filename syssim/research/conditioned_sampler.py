@@ -214,7 +214,7 @@ def draw_conditioned(
     Parameters
     ----------
     model, survey
-        What to draw, and around which stars. A model that has a posterior is taken at 50 of its draws.
+        What to draw, and around which stars. A model that has a posterior is taken at up to 50 of its draws.
     condition, count
         What a planet must be, and how many such systems are wanted.
     star
@@ -232,7 +232,7 @@ def draw_conditioned(
     check_box(condition.box, model.values, model)
     condition = dataclasses.replace(condition, box=inside_ranges(condition.box, model))
     model = on_stars(model, survey)
-    models = model.at_posterior(1 if model.posterior is None else _POSTERIOR_DRAWS)
+    models = model.at_posterior(1 if model.posterior is None else min(len(model.posterior), _POSTERIOR_DRAWS))
     search = _Search(models, survey, condition, star)
     found, rate = _find(search, count, seed, max_tries, threads)
     order = np.argsort(found.models, kind="stable")

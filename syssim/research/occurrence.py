@@ -24,7 +24,7 @@ from syssim.research.boxes import (
     drawn_range,
     edge_columns,
     edge_labels,
-    held_ranges,
+    held_planets,
     inside_ranges,
     star_axis,
     star_edges,
@@ -237,9 +237,7 @@ def count_occurrence(
             raise InputError(
                 f"The grid has {cells:,} cells; the limits are {MAX_CELLS:,}, and {MAX_VALUES:,} over all catalogues."
             )
-        for name, (low, high) in held_ranges(catalog.model).items():
-            cell[(catalog[name] < low) | (catalog[name] > high)] = -1
-        rows = np.flatnonzero(cell >= 0)
+        rows = np.flatnonzero((cell >= 0) & held_planets(catalog))
         cell = cell.take(rows)
         for name, edges in axes.items():
             place = zone.take(rows) if name in starlight.axes else cells_of(catalog[name].take(rows), edges)

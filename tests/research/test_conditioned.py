@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import syssim
+from syssim.plots import plot_companions
 from syssim.population import Stage
 from syssim.research import Condition, rv_amplitude
 from syssim.research.conditioned_sampler import _Search
@@ -160,3 +161,15 @@ def test_the_command(command, tmp_path, format):
     pd.testing.assert_frame_equal(syssim.load(tmp_path).planets, expected.planets, rtol=1e-12)
     assert (tmp_path / "companions.png").stat().st_size > 20_000
     assert "K above 1 m/s" in expected._repr_html_()
+
+
+def test_companions_keep_to_the_models_range_and_draws_to_its_posterior():
+    posterior = pd.DataFrame({"planet_rate": [1.0, 2.0, 3.0]})
+    model = syssim.model("clustered").derive(ranges={"period": (3, 100)}, posterior=posterior)
+    drawn = syssim.conditioned(model, 200, period=(10, 20), seed=1, threads=1)
+    others = drawn.planets.query("not known")
+    assert set(drawn.known["posterior_draw"]) == {0, 1, 2}
+    assert len(drawn.companions) == (others["period"] <= 100).sum() < len(others)
+    assert "range count: period from 3 to 100 days" in drawn.describe()
+    alone = plot_companions(drawn).axes[1].patches[0].get_height()
+    assert alone == pytest.approx(1 - drawn.counts().loc["any", "share_of_systems"])
