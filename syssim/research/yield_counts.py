@@ -107,12 +107,14 @@ def count_yields(
     groups = _list_groups(edges, stars, zones.defined if zones else np.ones(len(survey), bool))
     shown = (groups["stars"] > 0) & (singles | (groups["by"] != "multiplicity") | (groups["group"] != "0"))
     samples = dict(zip(_COUNTS[: 2 + singles], np.stack(counts, axis=1)[..., shown], strict=False))
-    notes = [*_describe_model(first, drawn, box), *_describe_zones(zones, drawn, box), comparison]
+    cut_short = 0
+    if zones and "period" in drawn:
+        cut_short = int(np.count_nonzero(zones.defined & ~zones.within(drawn["period"], box.get("period"))))
+    notes = [*_describe_model(first, drawn, box), *_describe_zones(zones, cut_short), comparison]
     notes += [*survey.describe(), *_describe_singles(survey, singles)]
     n_outside = None if outside is None else int(outside.sum())
-    return Yields(
-        groups[shown].reset_index(drop=True), samples, survey, n_outside, notes, credible, seed, starlight.habitable
-    )
+    groups = groups[shown].reset_index(drop=True)
+    return Yields(groups, samples, survey, n_outside, notes, credible, seed, starlight.habitable, cut_short)
 
 
 def _default_edges(name: str, drawn: tuple[float, float] | None) -> Floats:
@@ -149,16 +151,14 @@ def _describe_model(first: Observed, drawn: dict[str, tuple[float, float]], box:
     return [*lines, f"Detections count if they are measured at {first.limits}{true}."]
 
 
-def _describe_zones(zones: Zones | None, drawn: dict[str, tuple[float, float]], box: Edges) -> list[str]:
+def _describe_zones(zones: Zones | None, cut_short: int) -> list[str]:
     """Say in which light planets count, and for how many stars the model has only some of those planets."""
     if zones is None:
         return []
     lines = [f"Only planets {zones.starlight} count.", *zones.describe()]
-    if "period" in drawn and (
-        beyond := np.count_nonzero(zones.defined & ~zones.within(drawn["period"], box.get("period")))
-    ):
+    if cut_short:
         lines.append(
-            f"The zones of {beyond:,} of the {len(zones.defined):,} stars reach beyond the model's periods. The "
+            f"The zones of {cut_short:,} of the {len(zones.defined):,} stars reach beyond the model's periods. The "
             "planets there are missing, so the yield is a lower bound."
         )
     return lines

@@ -9,7 +9,11 @@ import pandas as pd
 from syssim.arrays import Indices, central_interval
 from syssim.display import Display
 from syssim.errors import unknown_name
+from syssim.research.boxes import describe_box
 from syssim.survey import Survey
+
+_FEW = 10
+"""Under this many detections, the median is too coarse to stand alone."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +45,9 @@ class Yields(Display):
         With the same source and survey, it reproduces the result. None if nothing was drawn.
     habitable
         The habitable zone in which planets were counted, if any.
+    stars_cut_short
+        The number of stars whose habitable zone, or range of insolation, reaches beyond the model's periods. If there
+        are any, the yield is a lower bound.
     """
 
     groups: pd.DataFrame
@@ -51,6 +58,7 @@ class Yields(Display):
     credible: bool = False
     seed: int | None = None
     habitable: str | None = None
+    stars_cut_short: int = 0
 
     def __len__(self) -> int:
         return len(self.samples["detections"])
@@ -99,14 +107,19 @@ class Yields(Display):
         return table[["stars"]].assign(**shown)
 
     def heading(self) -> str:
-        """Return a sentence with the total yield."""
+        """Return a sentence with the total yield, and its mean if it is only a few planets."""
         total, name = self.table.iloc[0].to_dict(), f" {self.survey.name!r}" if self.survey.name else ""
         zone, singles = f", in the {self.habitable} habitable zone" if self.habitable else "", ""
+        if "insolation_from" in total:
+            zone = (
+                f", with {describe_box({'insolation': np.array([total['insolation_from'], total['insolation_to']])})}"
+            )
+        mean = f" The mean is {total['detections_mean']:.2g} detections." if len(self) > 1 and self.total < _FEW else ""
         if "single_transits" in self.samples:
             singles = f", and {_with_interval(total, 'single_transits')} single transits"
         return (
             f"Yield of the survey{name} of {len(self.survey):,} stars{zone}: {_with_interval(total, 'detections')} "
-            f"detections in {_with_interval(total, 'systems')} systems{singles}."
+            f"detections in {_with_interval(total, 'systems')} systems{singles}.{mean}"
         )
 
     def describe_intervals(self) -> str:

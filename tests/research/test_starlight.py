@@ -6,7 +6,7 @@ from helpers import uniform_stars
 from research.occurrence_checks import against_truth, dr25, mock, power_law_model, true_rates
 
 import syssim
-from syssim.plots import plot_occurrence
+from syssim.plots import plot_occurrence, plot_yields
 from syssim.research import Starlight
 
 pytestmark = pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")
@@ -66,6 +66,7 @@ def test_yields(catalog, command):
     by_light = syssim.yields(catalog, insolation=[1, 10, 100])
     assert list(by_light.by("insolation").detections) == list(np.histogram(found, [1, 10, 100])[0])
     assert by_light.total == by_light.by("insolation").detections.sum() == by_light.by("star type").detections.sum() > 0
+    assert "with insolation from 1 to 100 times Earth's: " in by_light.heading()
     cool = catalog.survey.of_rows(np.arange(20_000) % 1000)
     drawn = syssim.simulate("clustered", survey=cool, seed=1)
     light, teff = insolation(drawn)[drawn["detected"]], drawn.star("teff")[drawn["detected"]]
@@ -73,6 +74,9 @@ def test_yields(catalog, command):
     assert habitable.total == np.count_nonzero((teff == 3500) & (light > 0.246966) & (light < 0.931726)) > 0
     assert habitable.table.stars[0] == 18_000
     assert "zones of 6,000 of the 20,000 stars" in repr(habitable)
+    assert "lower bound: 6,000 stars" in plot_yields(habitable).get_suptitle()
+    rare = syssim.yields("clustered", survey=catalog.survey, habitable="conservative", catalogs=7, seed=1)
+    assert rare.heading().endswith(f"The mean is {rare.samples['detections'][:, 0].mean():.2g} detections.")
     line = "yields clustered --subset teff<4300 --detection span=900 --habitable optimistic --catalogs 2"
     status, printed = command(*line.split())
     assert (status, printed.count("Span 900 days"), "optimistic habitable zone" in printed) == (0, 1, True)
