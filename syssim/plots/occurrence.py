@@ -14,16 +14,17 @@ from syssim.research.boxes import UNITS, describe_box
 
 _SMALLEST_TEXT = 6
 _RATES = {"planets_per_star": "Planets per star", "host_share": "Share of stars with at least one"}
+_SIZES = ("radius", "mass", "minimum_mass")
 _NOTABLE_SHARE = 0.05
 _HATCH = {"hatch": "///", "facecolor": "none", "edgecolor": "0.7", "linewidth": 0}
 
 
 class _Marks(NamedTuple):
-    """Each cell's upper limit or NaN, whether it is notably blind or extrapolated, and a line for the title."""
+    """Each cell's upper limit or NaN, whether it is notably blind or extrapolated, and lines for the title."""
 
     limits: Floats
     partial: Flags
-    legend: str
+    remarks: tuple[str, ...]
 
 
 def _plain(value: Any, digits: int) -> str:
@@ -84,14 +85,18 @@ def plot_occurrence(occurrence: Occurrence | MeasuredOccurrence, rate: str = "pl
         shape, zone = spreads["host_share"].shape[1:], occurrence.habitable
         heading = occurrence.describe() + f", in the {zone} habitable zone" * bool(zone)
         left_out = f"{occurrence.stars_left_out:,} stars are left out" * bool(occurrence.stars_left_out)
-        intervals, marks = len(occurrence) > 1, _Marks(np.full(shape, np.nan), np.zeros(shape, bool), left_out)
+        intervals, marks = len(occurrence) > 1, _Marks(np.full(shape, np.nan), np.zeros(shape, bool), (left_out,))
     if rate not in spreads:
         raise unknown_name("rate", rate, spreads)
     figure = new_figure(9.5, 7) if len(grid) == 2 else new_figure(7, 4.5)
     axes = figure.add_subplot()
     remark = ""
     if len(grid) == 2:
-        _draw_map(axes, grid, spreads[rate], _RATES[rate], intervals, marks)
+        spread = spreads[rate]
+        if "insolation" in grid and next(iter(grid)) in _SIZES:  # As with period, the size goes up the side.
+            grid, spread = dict(reversed(grid.items())), spread.swapaxes(1, 2)
+            marks = marks._replace(limits=marks.limits.T, partial=marks.partial.T)
+        _draw_map(axes, grid, spread, _RATES[rate], intervals, marks)
         if intervals and not any("\n" in text.get_text() for text in axes.texts):
             remark = "The cells are too small for their intervals, which are in the table"
     else:
@@ -99,18 +104,20 @@ def plot_occurrence(occurrence: Occurrence | MeasuredOccurrence, rate: str = "pl
     for which, (name, edges) in zip("xy", grid.items(), strict=False):
         _label_axis(axes, which, name, edges)
     held = {name: edges for name, edges in occurrence.edges.items() if name in UNITS and name not in grid}
-    add_title(figure, heading, f"Planets of {describe_box(held)}" if held else "", marks.legend, remark)
+    add_title(figure, heading, f"Planets of {describe_box(held)}" if held else "", *marks.remarks, remark)
     return figure
 
 
 def _marks_of(measured: MeasuredOccurrence) -> _Marks:
-    if measured.laws:
-        partial = measured.on_grid("extrapolated_share") > _NOTABLE_SHARE
-        legend = f"Hatched: over {_NOTABLE_SHARE:.0%} of the rate is extrapolated" * int(partial.any())
-        return _Marks(np.full(partial.shape, np.nan), partial, legend)
     partial = measured.on_grid("blind_share") > _NOTABLE_SHARE
-    legend = f"Hatched: the survey is blind in over {_NOTABLE_SHARE:.0%} of the cell, and that part is left out"
-    return _Marks(measured.on_grid("upper_limit"), partial, legend * int(partial.any()))
+    blind = f"the survey is blind in over {_NOTABLE_SHARE:.0%} of the cell"
+    if not measured.laws:
+        legend = f"Hatched: {blind}, and that part is left out" * int(partial.any())
+        return _Marks(measured.on_grid("upper_limit"), partial, (legend,))
+    partial |= measured.on_grid("extrapolated_share") > _NOTABLE_SHARE
+    legend = f"Hatched: {blind}, or that much of the rate is extrapolated" * int(partial.any())
+    poor = "The power law describes the planets poorly" * any(law.fits_poorly for law in measured.laws)
+    return _Marks(np.full(partial.shape, np.nan), partial, (legend, poor))
 
 
 def _draw_steps(axes: Any, name: str, edges: Floats, spreads: dict[str, Floats], marks: _Marks) -> None:
@@ -122,7 +129,7 @@ def _draw_steps(axes: Any, name: str, edges: Floats, spreads: dict[str, Floats],
     if limited.any():
         axes.plot(_centres(name, edges), marks.limits, "v", color=COLORS[0], label="Upper limit", clip_on=False)
     for cell in np.flatnonzero(marks.partial):
-        axes.axvspan(*edges[cell : cell + 2], **_HATCH)
+        axes.axvspan(*edges[cell : cell + 2], zorder=0, **_HATCH)
     axes.set(ylabel="Occurrence in each bin", ylim=(0, None))
     axes.figure.legend(loc="outside lower center", ncols=2, frameon=False)
 
@@ -150,4 +157,6 @@ def _draw_map(axes: Any, grid: dict[str, Floats], spread: Floats, label: str, in
         errors = f"\n+{_plain(high[i, j] - value, 2)}\n−{_plain(value - low[i, j], 2)}" if intervals else ""
         text = _plain(value, 3) + errors if np.isnan(marks.limits[i, j]) else f"< {_plain(marks.limits[i, j], 2)}"
         shade = "white" if value > 0 and scale(value) < 0.6 else "black"
-        axes.text(across[i], up[j], text, ha="center", va="center", color=shade, fontsize=size)
+        behind = {"facecolor": mesh.to_rgba(value) if value > 0 else "white", "linewidth": 0, "pad": 1}
+        box = behind if marks.partial[i, j] else None  # It keeps the hatching out of the digits.
+        axes.text(across[i], up[j], text, ha="center", va="center", color=shade, fontsize=size, bbox=box)

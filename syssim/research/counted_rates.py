@@ -58,6 +58,7 @@ def count_rates(
             "candidates": np.bincount(cell[place], minlength=cells),
             "planets": np.bincount(cell[place], planets.reliability, cells).astype(float),
             "completeness": total(found) / total(area),
+            "blind_candidates": np.bincount(cell[place][~seen[place]], minlength=cells),
             "blind_share": total(area * ~seen) / total(area),
             **gamma_intervals(planets, cell[place], weight[place], total(area * weight) / total(area * seen)),
         }

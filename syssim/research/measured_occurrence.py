@@ -29,10 +29,10 @@ class MeasuredOccurrence(Display):
         The name of that star column.
     table
         A row for each cell, with its edges; its ``stars``; its ``candidates``, and the sum of their reliabilities,
-        ``planets``; its mean ``completeness``; the ``blind_share`` of its area in the logarithms; and
-        ``planets_per_star`` with the ``_low`` and ``_high`` of the central 68.3%. A plain count has the 95%
-        ``upper_limit`` of each cell without planets, and no rate in a wholly blind cell. A power law has the
-        ``extrapolated_share`` of each rate that lies outside the fitted range.
+        ``planets``; its mean ``completeness``; the ``blind_share`` of its area in the logarithms, and the
+        ``blind_candidates`` there; and ``planets_per_star`` with the ``_low`` and ``_high`` of the central 68.3%. A
+        plain count has the 95% ``upper_limit`` of each cell without planets, and no rate in a wholly blind cell. A
+        power law has the ``extrapolated_share`` of each rate that lies outside the fitted range.
     survey
         The survey that was counted.
     notes

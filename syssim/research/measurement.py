@@ -20,7 +20,6 @@ from syssim.research.survey_boxes import cut_of, survey_box
 from syssim.survey import Survey
 
 MAX_CELLS, MAX_NARROW_CELLS = 5000, 50_000
-_POOR_FIT = 0.01
 _SIZES = {"radius": "true radii", "mass": "true masses", "minimum_mass": "minimum masses, M sin i"}
 
 
@@ -178,7 +177,7 @@ def _describe_counts(exposure: Exposure, table: pd.DataFrame, stars: Flags, *, c
     weighed = "" if planets == candidates else f", which count as {planets:,.1f} by their reliabilities"
     low, high = f"{means.min():.2g}", f"{means.max():.2g}"
     notes = [
-        f"The box holds {candidates:,} of the candidates of {np.count_nonzero(stars):,} stars{weighed}. "
+        f"Around {np.count_nonzero(stars):,} stars, the box holds {candidates:,} of the candidates{weighed}. "
         f"Sizes are {_SIZES.get(exposure.size_name, exposure.size_name)}.",
         f"The mean completeness, for circular orbits, is {low if low == high else f'{low} to {high}'}. "
         "The intervals hold neither its error, nor those of the stars' radii and masses.",
@@ -188,7 +187,9 @@ def _describe_counts(exposure: Exposure, table: pd.DataFrame, stars: Flags, *, c
     where = f"{describe_share(blind.iloc[0])} of the box"
     if len(table) > 1:
         where = f"part or all of {(blind > 0).sum():,} of the {len(table):,} cells"
-    meaning = "A count leaves that part out" if counted else "The rate there rests on the power law alone"
+    lost = table["blind_candidates"].sum()
+    left_out = "A count leaves that part out" + f", and with it {lost:,} of the candidates" * bool(lost)
+    meaning = left_out if counted else "The rate there rests on the power law alone"
     return [
         *notes,
         f"The survey is blind in {where}: with a planet there for every star, it would expect to find "
@@ -205,7 +206,7 @@ def _describe_law(law: PowerLaw, of: str, box: Edges, table: pd.DataFrame, size_
             ".0 planets", " planets"
         )
     ]
-    if law.p_value < _POOR_FIT:
+    if law.fits_poorly:
         notes.append(
             f"It describes them poorly (p = {law.p_value:.1g}), so its rates may be off by more than their intervals. "
             "Fit a narrower range, or count with form='grid'."

@@ -22,6 +22,7 @@ _PRIOR_WIDTH, _TEFF_PRIOR_WIDTH = 5.0, 10.0
 _TEFF_STEP = 0.06
 """The width in ln Teff of the groups of stars whose completeness is summed."""
 _BREAKS = 12
+_POOR_FIT = 0.01
 _STARS = 500
 """How many evenly ranked stars stand for all, in the mean of a law over stars."""
 
@@ -76,6 +77,11 @@ class PowerLaw:
     draws: pd.DataFrame
     fitted: FittedRange
     p_value: float
+
+    @property
+    def fits_poorly(self) -> bool:
+        """Whether the `p_value` is under 0.01."""
+        return self.p_value < _POOR_FIT
 
     def summary(self) -> pd.DataFrame:
         """Return a row for each parameter, with its ``median``, and ``plus`` and ``minus`` for the central 68.3%."""

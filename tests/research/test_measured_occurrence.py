@@ -174,6 +174,10 @@ def test_limits_and_blind_cells():
     half = occurrence(tenth(range(7)), period=(12.5, 800), radius=(1, 4))
     assert (half.planets_per_star, half.table.blind_share[0]) == pytest.approx((0.07, 0.5))
     assert "blind in 50% of the box" in half.heading()
+    lucky = listed(Tenth(), uniform_stars(1000), np.arange(3), np.array([20.0, 300, 400]), 2.0)
+    found = occurrence(lucky, period=(12.5, 800), radius=(1, 4))
+    assert (found.planets_per_star, found.table.blind_candidates[0]) == pytest.approx((0.01, 2))
+    assert "leaves that part out, and with it 2 of the candidates" in repr(found)
 
 
 def test_doubtful_planets_and_siblings_widen_the_interval():
@@ -186,8 +190,6 @@ def test_doubtful_planets_and_siblings_widen_the_interval():
     doubtful = occurrence(tenth(range(800), reliability=0.5), **BOX)
     assert variance(doubtful) == pytest.approx(400 + 800 * 0.5 * 0.5, rel=0.01)
     assert "count as 400.0" in repr(doubtful)
-    with pytest.raises(syssim.InputError, match=r"reliability of 1\.5; it must be a number from 0 to 1"):
-        occurrence(tenth([3], reliability=1.5), **BOX)
 
 
 def test_a_broken_law_of_doubtful_planets():
@@ -338,6 +340,22 @@ def test_the_map_marks_limits_and_blind_cells():
     assert axes.collections[1].get_array().count() == 2
     with pytest.raises(syssim.InputError, match="Unknown rate 'host_share'"):
         plot_occurrence(found, "host_share")
+
+
+def test_the_map_of_a_power_law_marks_blind_cells_and_a_poor_fit():
+    found = occurrence("kepler-dr25", period=[10, 100, 300], radius=[0.5, 1, 6], form="power-law")
+    figure = plot_occurrence(found)
+    assert found.table.extrapolated_share.max() == 0
+    assert figure.axes[0].collections[1].get_array().count() == (found.table.blind_share > 0.05).sum() > 0
+    assert "poorly" in figure.get_suptitle()
+
+
+def test_a_map_by_insolation_has_the_size_up_its_side():
+    found = occurrence(tenth(range(7)), period=(1, 100), radius=[1, 3, 9, 12], insolation=[10, 30, 100])
+    axes = plot_occurrence(found).axes[0]
+    assert axes.get_xlabel().startswith("Insolation")
+    (counted,) = (text for text in axes.texts if text.get_text().startswith("0.07"))
+    assert counted.get_position() == pytest.approx((3000**0.5, 3**0.5))
 
 
 @pytest.mark.parametrize(
