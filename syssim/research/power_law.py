@@ -150,7 +150,7 @@ def fit_power_law(exposure: Exposure, stars: Flags, fitted: FittedRange, form: P
     """Fit a power law to the planets of some `stars` in the `fitted` range.
 
     The posterior is drawn by the weighted likelihood bootstrap (Newton & Raftery 1994). In each draw a candidate is
-    kept with its reliability, every star gets an exponential weight, and the weighted likelihood times the prior is
+    kept with its reliability, every host gets a random weight, and the weighted likelihood times the prior is
     maximised. The number of detections has Jeffreys' prior. For lone, sure planets this nears the Poisson posterior;
     it is wider where planets share a star, since those are found together.
     """
@@ -199,6 +199,16 @@ def _trial_breaks(planets: _Points, break_at: Any, generator: np.random.Generato
     return list(low + (high - low) * (np.arange(_BREAKS) + generator.random()) / _BREAKS)
 
 
+def _host_weights(hosts: int, generator: np.random.Generator) -> Floats:
+    """Return the weights of n `hosts` in some draws: Dirichlet shares of a total that follows Gamma(n).
+
+    With a Dirichlet index of 1 they would be independent exponentials, which give too narrow an interval for few hosts.
+    The index 1 − 4/n gives a weighted mean the variance of Student's t, Σ (x − x̄)²/(n (n − 3)).
+    """
+    shares = generator.dirichlet(np.full(hosts, max(hosts - 4, 1) / hosts), _DRAWS_AT_ONCE)
+    return shares * generator.gamma(hosts, size=(_DRAWS_AT_ONCE, 1))
+
+
 def _draw_posterior(planets: _Points, system: Indices, cells: _Points, form: PowerLawForm) -> pd.DataFrame:
     """Return the draws. Each takes that one of the trial breaks which suits its weights best."""
     broken = form.break_at is not None
@@ -210,7 +220,7 @@ def _draw_posterior(planets: _Points, system: Indices, cells: _Points, form: Pow
     for _ in range(DRAWS // _DRAWS_AT_ONCE):
         knees = _trial_breaks(planets, form.break_at, generator)
         terms = [(planets.terms(knee, form.teff_slope), cells.terms(knee, form.teff_slope)) for knee in knees]
-        weights = generator.standard_exponential((_DRAWS_AT_ONCE, system.max() + 1))[:, system]
+        weights = _host_weights(system.max() + 1, generator)[:, system]
         weights *= generator.random(weights.shape) < planets.weight
         count, centres = weights.sum(axis=1), generator.normal(0, widths, (_DRAWS_AT_ONCE, len(names)))
         fits = [

@@ -131,6 +131,17 @@ def test_a_power_law_is_recovered_and_its_intervals_cover():
     assert np.abs(np.mean(errors, axis=0)).max() < 3 / np.sqrt(20)
 
 
+def test_a_slope_fitted_to_few_planets_has_the_variance_of_students_t():
+    # Without selection and near a flat law, the slope is the mean of ln P over the variance of an even spread.
+    # 4,000 draws give its own variance to 3%; exponential weights would give 0.7 of it.
+    log_period = np.linspace(-0.5, 0.5, 12)
+    survey = listed(Perfect(), uniform_stars(100), np.arange(12), 30 * np.exp(log_period), 2.0)
+    fitted = {"fit_period": 30 * np.exp([-3, 3]), "fit_radius": (1, 4)}
+    slopes = occurrence(survey, **BOX, **fitted, form="power-law").laws[0].draws.period_slope
+    prior = (1 / (12 * 3 * 5)) ** 2  # Its share, with 12 planets, a variance of 3 and a width of 5.
+    assert slopes.var() == pytest.approx((log_period**2).sum() / (12 * 9) / 3**2 + prior, rel=0.1)
+
+
 def test_radial_velocities_give_rates_by_minimum_mass():
     survey = syssim_surveys.radial_velocity(uniform_stars(20_000), visits=60, baseline=2000, error=1, jitter=1)
     catalog = syssim.simulate("clustered", survey=survey, seed=1, threads=1)
