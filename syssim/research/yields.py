@@ -114,7 +114,7 @@ class Yields(Display):
             zone = (
                 f", with {describe_box({'insolation': np.array([total['insolation_from'], total['insolation_to']])})}"
             )
-        mean = f" The mean is {total['detections_mean']:.2g} detections." if len(self) > 1 and self.total < _FEW else ""
+        mean = f" The mean yield is {total['detections_mean']:.2f}." if len(self) > 1 and self.total < _FEW else ""
         if "single_transits" in self.samples:
             singles = f", and {_with_interval(total, 'single_transits')} single transits"
         return (

@@ -76,7 +76,7 @@ def test_yields(catalog, command):
     assert "zones of 6,000 of the 20,000 stars" in repr(habitable)
     assert "lower bound: 6,000 stars" in plot_yields(habitable).get_suptitle()
     rare = syssim.yields("clustered", survey=catalog.survey, habitable="conservative", catalogs=7, seed=1)
-    assert rare.heading().endswith(f"The mean is {rare.samples['detections'][:, 0].mean():.2g} detections.")
+    assert rare.heading().endswith(f"The mean yield is {rare.samples['detections'][:, 0].mean():.2f}.")
     line = "yields clustered --subset teff<4300 --detection span=900 --habitable optimistic --catalogs 2"
     status, printed = command(*line.split())
     assert (status, printed.count("Span 900 days"), "optimistic habitable zone" in printed) == (0, 1, True)
