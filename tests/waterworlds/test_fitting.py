@@ -130,6 +130,12 @@ def test_a_part_grows_for_the_chain_that_weighs_it_most():
     assert pooled_sampler._pool(grown, [1])["draws"].shape[1] >= 2000
 
 
+def test_the_next_goal_follows_the_draws_that_were_pooled():
+    """With half the ESS that it aims for, a fit needs twice the draws that it had, and not twice those it asked for."""
+    r_hat, ess = np.array([1.001]), np.array([300.0])
+    assert [pooled_sampler._next_goal(600, pooled, r_hat, ess) for pooled in (600, 500, 50)] == [1200, 1000, 900]
+
+
 def test_bridge_sampling_finds_a_known_mass():
     class Known:
         def heights(self, points):

@@ -191,10 +191,13 @@ def _pool(parts: Sequence[_Part], seed: Sequence[int]) -> Arrays:
     return pooled
 
 
-def _next_goal(goal: int, r_hat: Floats, ess: Floats) -> int:
-    """Return the draws per chain that should converge: R-hat − 1 and 1/ESS both fall in proportion to them."""
+def _next_goal(goal: int, pooled: int, r_hat: Floats, ess: Floats) -> int:
+    """Return the draws per chain that should converge: R-hat − 1 and 1/ESS both fall in proportion to them.
+
+    Those two are of the `pooled` draws, which fall short of the last `goal` if the modes' masses have moved.
+    """
     shortfall = np.nan_to_num(max(1.2 * MIN_ESS / ess.min(), (r_hat.max() - 1) / (0.7 * (MAX_R_HAT - 1))), nan=3)
-    return int(goal * np.clip(shortfall, 1.5, 3))
+    return int(np.clip(min(pooled, goal) * shortfall, 1.5 * goal, 3 * goal))
 
 
 def sample_posterior(
@@ -236,6 +239,6 @@ def sample_posterior(
             modes, visited, restarts = finer, np.concatenate([visited, drawn]), restarts - 1
             parts, goal = _start(modes, visited, settings, seed), first_goal
         else:
-            goal = min(_next_goal(goal, r_hat, ess), settings.max_draws)
+            goal = min(_next_goal(goal, pooled["mode"].shape[1], r_hat, ess), settings.max_draws)
     rows = posterior.impossible(pooled["draws"][:, -5:].reshape(-1, len(posterior)))
     return pooled | {"r_hat": r_hat, "ess": ess, "impossible": rows} | pack_modes([*measured, *others])
