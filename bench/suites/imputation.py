@@ -80,9 +80,9 @@ def candidates(count: int) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def candidates_command(count: int) -> Job:
-    candidates(count).to_csv(path := scratch(f"candidates-{count}.csv"), index=False)
-    return Command(f"impute {path} --out {{out}}.csv")
+def candidates_command(command: str) -> Job:
+    candidates(7500).to_csv(path := scratch("candidates.csv"), index=False)
+    return Command(f"{command} {path} --out {{out}}.csv")
 
 
 def job(work: Callable[[], object]) -> Callable[[], Job]:
@@ -229,7 +229,7 @@ CASES = [
     command_case(f"impute --radius 2.4 --radius-err 0.2 --period 12 {STAR}", 12),
     command_case("impute --minimum-mass 5 --period 12", 12),
     command_case(f"impute --minimum-mass 5 --minimum-mass-err 1 --period 12 {STAR}", 12),
-    Case("syssim impute, 7,500 candidates", functools.partial(candidates_command, 7500), 100, repeats=1),
+    Case("syssim impute, 7,500 candidates", functools.partial(candidates_command, "impute"), 100, repeats=1),
     Case(
         "syssim impute, one planet, with the table",
         lambda: Command(f"impute --radius 2.4 --period 12{OPTION}"),

@@ -11,7 +11,8 @@ import numpy as np
 
 import syssim
 import syssim_waterworlds as ww
-from bench.harness import Case, Job, command_case, scratch
+from bench.harness import Case, Job, command_case, peak_megabytes, print_rows, scratch
+from bench.suites.imputation import candidates_command
 from syssim_waterworlds.fits.figures import fit_figures
 
 STAN = 500 / 0.05 / 2 / 0.077
@@ -52,10 +53,10 @@ def converged(*fits: ww.MixtureFit) -> None:
             raise RuntimeError(fit.verdict)
 
 
-def fitting(model: str, name: str, mode: str = "pooled") -> Job:
+def fitting(model: str, name: str, mode: str = "pooled", seed: int | None = None) -> Job:
     fitted()
     planets = sample(name)
-    return lambda seed: converged(ww.fit(model, planets, mode=mode, seed=seed))
+    return lambda number: converged(ww.fit(model, planets, mode=mode, seed=number if seed is None else seed))
 
 
 def all_ten(seed: int, method: str = "loo", out: Path | None = None) -> None:
@@ -185,13 +186,17 @@ CASES = [
     Case("fit Model 3, cks, the paper's mode", lambda: fitting("3", "cks", "paper"), 150, STAN, repeats=3),
     Case("fit Model 3, 4,000 planets with 1% masses", lambda: fitting("3", "ideal"), 150 * 4000 / 1127, long=True),
     Case("fit Icy6, cks", lambda: fitting("Icy6", "cks"), 400, long=True),
-    Case("fit Icy6, dr25", plain(lambda _: converged(ww.fit("Icy6", seed=1))), 800, long=True),
+    *(
+        Case(f"fit Icy6, dr25, seed {seed}", functools.partial(fitting, "Icy6", "dr25", seed=seed), 800, long=True)
+        for seed in range(1, 6)
+    ),
     Case("fit all ten with leave-one-out, cks", plain(all_ten), 2800, long=True),
     Case("ten-fold refits of all ten, cks", refits, 2800, long=True),
     Case("an experiment with two models and 100 planets", plain(experimenting), long=True),
     Case("load an experiment", loading_an_experiment),
     command_case("waterworlds models"),
     command_case("waterworlds classify --radius 2.6 --mass 8.6 --mass-err 1.4 --period 33", 12),
+    Case("syssim waterworlds classify, 7,500 candidates", lambda: candidates_command("waterworlds classify"), 100),
     command_case("waterworlds classify --radius 2.6 --period 33", cold=True),
     command_case("waterworlds fit 3 --sample cks --seed 1 --out {out}", 150),
     command_case("waterworlds fit 3 --sample cks --seed 1 --out {out}", cold=True),
@@ -201,3 +206,9 @@ CASES = [
     command_case("waterworlds experiment 2 Z --truth Z --catalog separated --size 100 --seed 1", long=True),
     command_case("waterworlds experiment --catalog kepler --truth 3 --seed 1 --out {out}", long=True),
 ]
+
+
+def report() -> None:
+    code = "import syssim_waterworlds as ww, bench.suites.imputation as bench; ww.classify(bench.candidates(7500))"
+    row = "Peak memory to classify 7,500 candidates, MB", peak_megabytes(code), "≤ 1,000"
+    print_rows(["waterworlds", "measured", "target"], [row])
