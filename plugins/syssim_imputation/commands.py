@@ -126,7 +126,7 @@ def _print_counts(result: Any) -> None:
     if "mass" in result.properties and (flagged := result.table["mass_mismatch"].sum()):
         print(f"{flagged:,} masses or minimum masses are outside the 95% expected; see mass_mismatch.")
     if "false_positive" in result.table:
-        print(f"{result.table['false_positive'].sum():,} rows are listed as false positives; see false_positive.")
+        print(f"Listed as false positives: {result.table['false_positive'].sum():,}; see false_positive.")
     if result.failed.any():
         row = int(result.failed.argmax())
         print(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from syssim.tables import host_of, name_keys
+from syssim.tables import directions, host_of, name_keys
 from syssim_imputation.properties import MASS, PERIOD, RADIUS, STAR_MASS, TEMPERATURE
 
 _SAME_STAR = np.radians(30 / 3600)
@@ -88,7 +88,7 @@ class Identities:
             alike = np.any([(gap[:, PERIOD] < period) & (size < most) for period, most in _LOOKALIKES], axis=0)
             alike &= ~(gap[:, STAR_MASS] > _STAR_MASS_GAP)
             if known.positions is not None and self._others.positions is not None:
-                apart = _directions(known.positions[near]) - _directions(self._others.positions[rows])
+                apart = directions(known.positions[near]) - directions(self._others.positions[rows])
                 alike &= ~(np.linalg.norm(apart, axis=1) > 4 * _SAME_STAR)
             # In units of the usual differences. A planet with a mass comes first, since only it can be a donor.
             distance = np.log1p(gap[:, PERIOD] / 1e-5) + 10 * (size + np.nan_to_num(gap[:, TEMPERATURE]))
@@ -116,11 +116,6 @@ def _rows_by_host(known: Planets) -> dict[str, int]:
     return implied | dict(zip(known.host_keys, range(len(known)), strict=True))
 
 
-def _directions(positions: NDArray) -> NDArray:
-    ra, dec = np.radians(positions).T
-    return np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
-
-
 def _nearest_on_sky(known: NDArray, others: NDArray) -> NDArray:
     """Return the row of the `known` position that is the same star as each of the `others`, or -1."""
     from scipy.spatial import KDTree
@@ -128,6 +123,6 @@ def _nearest_on_sky(known: NDArray, others: NDArray) -> NDArray:
     ours, theirs = (np.flatnonzero(np.isfinite(positions).all(axis=1)) for positions in (known, others))
     found = np.full(len(others), -1)
     if len(ours) and len(theirs):
-        places = KDTree(_directions(known[ours])).query(_directions(others[theirs]), distance_upper_bound=_SAME_STAR)[1]
+        places = KDTree(directions(known[ours])).query(directions(others[theirs]), distance_upper_bound=_SAME_STAR)[1]
         found[theirs] = np.append(ours, -1)[places]
     return found

@@ -1,6 +1,5 @@
 """Turn a table into `Planets`, leaving out all that is not a measurement."""
 
-import dataclasses
 import re
 import warnings
 from collections.abc import Mapping
@@ -10,13 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from syssim.errors import InputError, SyssimWarning, describe_range, unknown_name
-from syssim.tables import MINIMUM, Field, Listing, Meaning, Table, check_columns
+from syssim.errors import InputError, SyssimWarning, describe_range
+from syssim.tables import MINIMUM, Field, Listing, Meaning, RowReader, open_rows, read_positions
 from syssim_imputation import formulas
 from syssim_imputation.planets import WITH_ERRORS, Planets, host_name
-from syssim_imputation.properties import CONTEXT, MASS, MINIMUM_MASS, NAMES, PROPERTIES, TEMPERATURE, Property
+from syssim_imputation.properties import CONTEXT, MASS, MINIMUM_MASS, NAMES, PROPERTIES, RADIUS, TEMPERATURE, Property
 
-MAX_PLANETS = 500_000
 _QUANTITIES = {name: name for name in (*NAMES, MINIMUM_MASS.name)} | {
     name: f"planet_{name}" for name in ("radius", "mass", "temperature")
 }
@@ -24,7 +22,6 @@ _QUANTITIES = {name: name for name in (*NAMES, MINIMUM_MASS.name)} | {
 _NEED_ERROR_BARS = ("mass", "temperature", "eccentricity", "metallicity")
 _ESSENTIAL = ("radius", "minimum_mass")
 """A bad value of these stops its row, since an answer without it would mislead. Any other is only set aside."""
-_SUMMARY = r"(?:grand |sub-?)?totals?:?|(?:sum|average|mean|median):?"
 
 
 def open_table(source: Any, what: str, columns: Mapping[str, str] | None = None) -> Listing:
@@ -50,59 +47,40 @@ def open_table(source: Any, what: str, columns: Mapping[str, str] | None = None)
         if source.ndim != 2 or source.shape[1] != len(NAMES):
             raise InputError(f"{what} has the shape {source.shape}; an array needs the columns {', '.join(NAMES)}.")
         source = pd.DataFrame(source, columns=["radius_earth", "mass_earth", "period", "teq", *NAMES[4:]])
-    if isinstance(source, pd.DataFrame):  # Its empty rows are kept, so that results line up with it.
-        listing = Listing(Table(source.reset_index(drop=True), what, source.index), "planets", columns)
-    else:
-        listing = Listing.read(source, "planets", ["name", *_QUANTITIES.values()], columns=columns, what=what)
-    check_columns([listing])
-    if not 0 < len(listing) <= MAX_PLANETS:
-        raise InputError(f"{listing.table.source} has {len(listing):,} rows; from 1 to {MAX_PLANETS:,} are accepted.")
-    return listing
+    return open_rows(source, _QUANTITIES.values(), what, columns)
 
 
-@dataclasses.dataclass
-class Reading:
+class Reading(RowReader):
     """A table's planets, row for row, and what was set aside.
+
+    Parameters
+    ----------
+    listing, units
+        As for `RowReader`.
+    training
+        Whether the rows are to be trained on, which asks more of them.
 
     Attributes
     ----------
-    listing
-        The table.
-    units
-        ``earth`` or ``jupiter``, for columns called just ``radius`` or ``mass``.
-    training
-        Whether the rows are to be trained on, which asks more of them.
-    notes
-        For each row, what was not used and why.
-    faults
-        The rows with an impossible value, and the first such value of each.
+    planets
+        What was measured.
     stopped
-        The rows that cannot be imputed, because of one or because they are no planets.
-    false_positives
-        The rows that the table marks as such.
+        The rows that cannot be imputed, because of an impossible value or because they are no planets.
     context
         The star's temperature, radius and magnitudes, and the other values of `CONTEXT`, by name.
     from_catalogue
         Whether any listed temperatures are a catalogue's, and not the user's own.
     """
 
-    listing: Listing
-    units: str | None = None
-    training: bool = False
-
-    def __post_init__(self) -> None:
-        if self.units not in (None, "earth", "jupiter"):
-            raise unknown_name("units", self.units, ("earth", "jupiter"))
-        listing, size = self.listing, len(self.listing)
-        self.table = listing.table
-        self.notes: NDArray = np.full(size, "", object)
-        self.faults: dict[int, str] = {}
-        self.false_positives = listing.provenance.marked(Meaning.FALSE_POSITIVE)
-        self.note(np.flatnonzero(self.false_positives), "the table lists it as a false positive")
-        self._summaries = _summary_rows(listing)
-        self.note(np.flatnonzero(self._summaries), "a summary of other rows, not a planet")
-        self.stopped = self._summaries.copy()
-        self._fields = {name: list(map(self._with_unit, listing.fields(q))) for name, q in _QUANTITIES.items()}
+    def __init__(self, listing: Listing, units: str | None = None, training: bool = False) -> None:
+        super().__init__(listing, units)
+        self.training, self.stopped, size = training, self.summaries.copy(), len(listing)
+        self._fields = {name: self.fields(quantity) for name, quantity in _QUANTITIES.items()}
+        for label in self.unitless:
+            listing.notes.append(
+                f"{self.table.source}, column {label!r}, names no unit, so it is read in Earth units. "
+                f"Call it {label}_earth or {label}_jupiter. For the planets to impute, `units` (--units) does too."
+            )
         self._check_columns()
         self._fields |= {entry.name: listing.fields(entry.name) for entry in CONTEXT}
         self._listed_minimum = np.full(size, np.nan)
@@ -111,6 +89,8 @@ class Reading:
         minimum_mass, listed = self._read(MINIMUM_MASS), ~np.isnan(self._listed_minimum)
         np.copyto(minimum_mass, self._listed_minimum, where=listed)
         np.copyto(self._errors["minimum_mass"], self._errors["listed_minimum"], where=listed)
+        if not training:  # Training does this after merging, when it knows whether any solution has a radius.
+            self._weigh_transiting(values, minimum_mass)
         minimum_mass[~np.isnan(values[:, MASS])] = np.nan
         self.context = {entry.name: self._read(entry) for entry in CONTEXT}
         self.from_catalogue = all(field.layout for field in self._fields["temperature"])
@@ -120,7 +100,7 @@ class Reading:
         names = listing.text("name")
         hosts = np.array([host or host_name(n) for n, host in zip(names, listing.text("host"), strict=True)], object)
         errors = np.column_stack([self._errors[name] for name in WITH_ERRORS])
-        self.planets = Planets(values, minimum_mass, names, hosts, errors=errors, positions=_positions(listing))
+        self.planets = Planets(values, minimum_mass, names, hosts, errors=errors, positions=read_positions(listing))
         for note in listing.notes:
             warnings.warn(note, SyssimWarning, stacklevel=4)
 
@@ -128,29 +108,17 @@ class Reading:
         """Say whether the table has a column for a property, or for an entry of `context`, by its `name`."""
         return bool(self._fields[name])
 
-    def note(self, rows: NDArray | int, text: str) -> None:
-        """Add a remark to some rows."""
-        rows = np.atleast_1d(rows)
-        self.notes[rows] = [f"{earlier}; {text}" if earlier else text for earlier in self.notes[rows]]
-
     def warn_of_faults(self, outcome: str) -> None:
-        """Name the first few impossible values, with their places."""
+        """Name the first few impossible values, with their places and their `outcome`."""
         if self.faults:
-            shown = "; ".join(f"{self.table.place(row)}: {self.faults[row]}" for row in sorted(self.faults)[:3])
-            message = f"{self.table.source} has impossible values in {len(self.faults):,} rows. {outcome} {shown}."
-            warnings.warn(message, SyssimWarning, stacklevel=3)
+            warnings.warn(self.describe_faults(outcome), SyssimWarning, stacklevel=3)
 
-    def _with_unit(self, field: Field) -> Field:
-        """Give a bare ``radius`` or ``mass`` the unit that the user stated, or else Earth's, with a warning."""
-        if field.unit is not None or not field.bare or field.quantity == "planet_temperature":
-            return field
-        if self.units is None and self.table.frame[field.label].notna().any():
-            label = field.label
-            self.listing.notes.append(
-                f"{self.table.source}, column {label!r}, names no unit, so it is read in Earth units. "
-                f"Call it {label}_earth or {label}_jupiter. For the planets to impute, `units` (--units) does too."
-            )
-        return field._replace(unit=self.units)
+    def _weigh_transiting(self, values: NDArray, minimum_mass: NDArray) -> None:
+        """Take M sin i as the mass of a planet that has a radius and was not imaged, since its orbit is edge-on."""
+        rows = ~np.isnan(values[:, RADIUS] * minimum_mass) & np.isnan(values[:, MASS])
+        rows &= ~self.listing.provenance.marked(Meaning.NO_TRANSIT)
+        values[rows, MASS], self._errors["mass"][rows] = minimum_mass[rows], self._errors["minimum_mass"][rows]
+        self.note(rows, "it has a radius, so it is taken to transit and its M sin i to be its mass")
 
     def _check_columns(self) -> None:
         table, notes = self.table, self.listing.notes
@@ -177,11 +145,6 @@ class Reading:
                 raise InputError(message)
             notes.append(message)
 
-    def _fault(self, row: Any, entry: Property, text: str) -> None:
-        self.note(row, text)
-        self.faults.setdefault(row, text)
-        self.stopped[row] |= entry.name in _ESSENTIAL
-
     def _read(self, entry: Property) -> NDArray:
         """Merge a property's columns, such as those in Earth and in Jupiter units."""
         merged = np.full(len(self.notes), np.nan)
@@ -191,10 +154,8 @@ class Reading:
             values, bad = field.read(self.table, entry.low, entry.high)
             if entry.name == "planet_count":
                 bad |= values % 1 > 0
-            values[bad | self._summaries] = np.nan
-            errors = (
-                self._read_errors(field, ~np.isnan(values) & np.isnan(merged)) if entry.name in WITH_ERRORS else None
-            )
+            values[bad | self.summaries] = np.nan
+            errors = self.errors(field, ~np.isnan(values) & np.isnan(merged))[0] if entry.name in WITH_ERRORS else None
             for reason, rows in self._doubts(entry, field).items():
                 if reason == MINIMUM:
                     first = rows & np.isnan(self._listed_minimum)
@@ -203,18 +164,15 @@ class Reading:
                 else:
                     set_aside[rows & (bad | ~np.isnan(values))] = reason
                 values[rows], bad[rows] = np.nan, False
-            for row in np.flatnonzero(bad & ~self._summaries):
-                cell, extent = (
-                    str(self.table.frame[field.label][row])[:40],
-                    describe_range(entry.low, entry.high, entry.unit),
-                )
-                kind = "a whole number" if entry.name == "planet_count" else "a number"
-                self._fault(row, entry, f"{field.label} is {cell!r} but must be {kind} {extent}")
+            kind = "a whole number" if entry.name == "planet_count" else "a number"
+            extent = describe_range(entry.low, entry.high, entry.unit)
+            self.refuse(field.label, bad & ~self.summaries, f"{kind} {extent}")
             if entry.logarithmic:
                 # Rounding in Jupiter units moves small values a little; a wrong unit moves them tenfold.
-                for row in np.flatnonzero(np.abs(np.log(values / merged)) > np.log(2)):
-                    self._fault(row, entry, f"{origins[row]} and {field.label} disagree; check their units")
-                    values[row] = merged[row] = np.nan
+                for row in np.flatnonzero(np.abs(np.log(values / merged)) > np.log(2)).tolist():
+                    self.fault(row, f"{origins[row]} and {field.label} disagree; check their units")
+                    values[row], merged[row], bad[row] = np.nan, np.nan, True
+            self.stopped |= bad & (entry.name in _ESSENTIAL)
             fresh = np.isnan(merged) & ~np.isnan(values)
             merged[fresh], origins[fresh] = values[fresh], field.label
             if errors is not None:
@@ -222,23 +180,8 @@ class Reading:
                 self._errors[entry.name][gaps] = errors[gaps]
         set_aside[~np.isnan(merged)] = ""
         for reason in sorted(set(set_aside) - {""}):
-            self.note(np.flatnonzero(set_aside == reason), f"the listed {entry.name.replace('_', ' ')} {reason}")
+            self.note(set_aside == reason, f"the listed {entry.name.replace('_', ' ')} {reason}")
         return merged
-
-    def _read_errors(self, field: Field, needed: NDArray) -> NDArray | None:
-        """Return a column's errors, if it has any. An impossible one is set aside, with a note if it is `needed`."""
-        provenance = self.listing.provenance
-        if (errors := provenance.errors(field)) is None:
-            return None
-        errors = errors.copy()
-        for label, bad in provenance.bad_errors(field).items():
-            errors[bad] = np.nan
-            for row in np.flatnonzero(bad & needed).tolist():
-                cell = str(self.table.text(label)[row])[:40]
-                text = f"{label} is {cell!r} but must be a number, and not negative unless it is one of two error bars"
-                self.note(row, text)
-                self.faults.setdefault(row, text)
-        return errors
 
     def _doubts(self, entry: Property, field: Field) -> dict[str, NDArray]:
         """Return the reasons why cells of a column are no measurements, with their rows."""
@@ -252,31 +195,6 @@ class Reading:
                 lacking = ~(errors > 0) if entry.name in WITH_ERRORS else np.isnan(errors)
                 doubts["has no error bars"] = lacking & ~provenance.doubted(field)
         return doubts
-
-
-def _summary_rows(listing: Listing) -> NDArray:
-    """Return the rows that a spreadsheet's user calls a total or an average, by name or in the first column."""
-    name, found = listing.label("name"), np.zeros(len(listing), bool)
-    for position, (label, cells) in enumerate(listing.table.frame.items()):
-        if (position == 0 or label == name) and cells.dtype.kind not in "iuf":
-            found |= cells.astype("string").str.strip().str.lower().str.fullmatch(_SUMMARY).fillna(False).to_numpy(bool)
-    return found
-
-
-def _positions(listing: Listing) -> NDArray | None:
-    """Return right ascension and declination in degrees, if the table has them. They only serve to recognise stars."""
-    labels = [listing.table.find(name) or listing.label(name) for name in ("ra", "dec")]
-    if None in labels:
-        return None
-    angles = []
-    for label, degrees_per_unit in zip(labels, (15, 1), strict=True):
-        angle = pd.to_numeric(listing.table.frame[label], errors="coerce").astype(float)
-        if angle.isna().all():  # ExoFOP writes 21:14:56.88 and -55:52:18.71.
-            parts = listing.table.text(label).str.extract(r"^([+-]?)([0-9]+):([0-9]+):([0-9]+\.?[0-9]*)$")
-            size = parts[[1, 2, 3]].astype(float) @ [1, 1 / 60, 1 / 3600] * degrees_per_unit
-            angle = size.mask(parts[0].fillna("") == "-", -size)
-        angles.append(angle.to_numpy(float))
-    return np.where(np.abs(angles) <= 360, angles, np.nan).T
 
 
 def best_temperature(known: Any, from_catalogue: bool) -> NDArray:

@@ -5,9 +5,11 @@ from syssim.tables.identifiers import host_of, name_keys
 from syssim.tables.layouts import Meaning
 from syssim.tables.limits import MAX_ROWS
 from syssim.tables.listing import Listing, check_columns
+from syssim.tables.positions import directions, read_positions
 from syssim.tables.provenance import MINIMUM
 from syssim.tables.quantities import IDENTIFIERS, QUANTITIES
 from syssim.tables.reader import TableSource, read_table
+from syssim.tables.row_reader import RowReader, open_rows
 from syssim.tables.table import NO_VALUE, Column, Table
 from syssim.tables.units import JUPITER_MASS, JUPITER_RADIUS
 from syssim.tables.writer import atomic_path, write_table
@@ -24,12 +26,16 @@ __all__ = [
     "Field",
     "Listing",
     "Meaning",
+    "RowReader",
     "Table",
     "TableSource",
     "atomic_path",
     "check_columns",
+    "directions",
     "host_of",
     "name_keys",
+    "open_rows",
+    "read_positions",
     "read_table",
     "write_table",
 ]

@@ -110,8 +110,9 @@ class Listing:
     def layout(self) -> str:
         """The name of the table's layout."""
         read = {field.layout for q, fields in self._used.items() if q not in IDENTIFIERS for field in fields}
-        known = (layout.name for layout in self._headings.layouts if layout.signs or layout in read)
-        return next(known, "plain names")
+        # One that the table shows signs of comes before one that only lends it a column.
+        layouts = sorted(self._headings.layouts, key=lambda layout: not layout.signs)
+        return next((layout.name for layout in layouts if layout.signs or layout in read), "plain names")
 
     def fields(self, quantity: str) -> list[Field]:
         """Return the columns that hold a `quantity`, best first. Later ones fill the gaps of earlier ones."""

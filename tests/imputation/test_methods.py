@@ -95,7 +95,8 @@ def test_knn_kde_is_its_mixture_of_gaussians():
     star_mass=st.none() | st.floats(0.08, 3),
 )
 def test_distributions_are_consistent(**known):
-    result = si.impute_planet(**known, properties="mass")
+    """The planet is marked as not transiting, so that a minimum mass stays one beside a radius."""
+    result = si.impute(pd.DataFrame([known], dtype=float).assign(tran_flag=0), properties="mass", units="earth")
     found, levels = result[0], np.array([0.025, 0.16, 0.84, 0.975])
     assert found.quantile(levels) == pytest.approx(result.table.loc[0, BOUNDS].to_numpy(float))
     assert found.cdf(found.quantile(levels)) == pytest.approx(levels, abs=1e-5)

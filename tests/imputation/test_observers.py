@@ -87,6 +87,7 @@ def test_errors_widen_only_their_own_rows(few, method):
         "msini_earth": [None, None, 8, 8, 8, None],
         "msini_err": [None, None, None, 2.5, 2.5, None],
         "period": 9,
+        "tran_flag": 0,
     }
     fitted = si.imputer(method).fit(few)
     found = si.impute(table, method=fitted).table
@@ -123,6 +124,16 @@ def test_the_archives_minimum_mass_keeps_its_error():
         assert (planets.known[0, 1], planets.minimum_mass[0], planets.error("minimum_mass")[0]) == (False, 8, 2)
 
 
+def test_a_transiting_planets_minimum_mass_is_its_mass():
+    row = {"pl_rade": 2, "pl_radeerr1": 0.1, "pl_orbper": 5, "st_mass": 1, "st_rad": 1, "pl_bmassprov": "Msini"}
+    row |= {"pl_bmasse": 8, "pl_bmasseerr1": 1, "pl_bmasseerr2": -1, "tran_flag": 1}
+    table = si.impute(pd.DataFrame([row, row | {"pl_bmassprov": "Mass"}, row | {"tran_flag": 0}])).table
+    assert table["mass_source"].tolist() == ["measured", "measured", "minimum mass"]
+    assert summary(table, "density")[0].tolist() == summary(table, "density")[1].tolist()
+    assert table["transit_probability"].notna().tolist() == [False, False, True]
+    assert table["imputation_note"].str.contains("taken to transit").tolist() == [True, False, False]
+
+
 def test_the_formulas_give_exofops_values(tois):
     weighed = tois.assign(mass_earth=tois["Predicted Mass (M_Earth)"])
     table = si.impute(weighed.drop(columns=["TSM", "ESM"]), method="chen-kipping").table
@@ -146,12 +157,16 @@ def test_exofops_own_metrics_serve_without_magnitudes(tois):
     assert beyond.equals(some["Planet Radius (R_Earth)"] > 10)
 
 
+def test_magnitudes_from_the_archive_do_not_rename_exofops_layout(tois):
+    assert "(ExoFOP TOI)" in si.impute(tois[:2], method="chen-kipping").describe()
+
+
 def test_the_earth_seen_from_afar():
     sun = {"period": 365.25, "star_mass": 1, "star_radius": 1, "method": "chen-kipping"}
     earth = one(minimum_mass=1, **sun)
     assert earth["transit_probability"] == pytest.approx(0.00469, rel=0.01)
     assert earth["rv_amplitude_estimate"] == pytest.approx(0.0895, rel=1e-3)
-    assert one(minimum_mass=1, radius=1, **sun)["transit_depth_estimate"] == pytest.approx(84.06, rel=1e-3)
+    assert formulas.transit_depth(1, 1) == pytest.approx(84.06, rel=1e-3)
     tilted = si.impute({"mass_earth": 2, "inclination": 150, "period": 365.25, "star_mass": 1}, method="chen-kipping")
     assert tilted.table["rv_amplitude_estimate"][0] == pytest.approx(earth["rv_amplitude_estimate"])
     eccentric = one(minimum_mass=1, eccentricity=0.6, **sun)
@@ -215,6 +230,8 @@ def test_bad_cells_cost_only_the_columns_that_need_them():
     assert "tsm_estimate" not in si.impute(rows[:1].drop(columns="j_magnitude")).table
     with pytest.raises(InputError, match="radius_err is given without radius"):
         si.impute_planet(radius_err=0.1, period=3)
+    with pytest.raises(InputError, match=r"^radius_err is '-0.1' but must be a number, and not negative\.$"):
+        si.impute_planet(radius=2, radius_err=-0.1)
 
 
 def test_no_toi_is_its_own_donor(tois):

@@ -110,15 +110,16 @@ def test_the_composite_table(files):
     value = (raw["pl_bmasselim"] == 0) & raw["pl_bmasse"].notna()
     true = value & raw["pl_bmassprov"].isin(["Mass", "Msin(i)/sin(i)"]) & raw["pl_bmasseerr1"].notna()
     least = value & (raw["pl_bmassprov"] == "Msini")
+    edge_on = least & raw["pl_radeerr1"].notna()
+    true, least = true | edge_on, least & ~edge_on
     assert table["mass_source"].tolist() == np.select([true, least], ["measured", "minimum mass"], "imputed").tolist()
     assert table.loc[true, "mass_estimate"].equals(raw.loc[true, "pl_bmasse"])
     error = (raw["pl_bmasseerr1"] - raw["pl_bmasseerr2"]).fillna(0) / 2
     assert (table["mass_q16"] >= raw["pl_bmasse"] - 2 * error)[least].all()
     assert (table["mass_q025"] < raw["pl_bmasse"])[least & (error > 0.2 * raw["pl_bmasse"])].all()
-    assert (table.loc[least & raw["pl_radeerr1"].isna(), "radius_source"] == "minimum mass").all()
-    edge_on = least & raw["pl_radeerr1"].notna()
+    assert (table.loc[least, "radius_source"] == "minimum mass").all()
     trained = si.training_table(path).to_frame().query("host != 'Sun'")
-    assert set(trained.dropna(subset="mass_earth")["name"]) <= set(raw.loc[true | edge_on, "pl_name"])
+    assert set(trained.dropna(subset="mass_earth")["name"]) <= set(raw.loc[true, "pl_name"])
     assert set(trained.dropna(subset="radius_earth")["name"]) <= set(raw.dropna(subset="pl_radeerr1")["pl_name"])
     for lost in (["pl_bmassprov"], ["pl_radeerr1", "pl_radjerr1"]):
         with pytest.raises(InputError, match=f"lacks the column {lost[0]}"):

@@ -13,7 +13,7 @@ from syssim.arrays import Flags, Floats
 from syssim.destinations import check_file
 from syssim.display import Display
 from syssim.errors import InputError, SyssimWarning, check_integer, describe_range, unknown_name
-from syssim.tables import Meaning, TableSource, name_keys, write_table
+from syssim.tables import TableSource, name_keys, write_table
 from syssim_waterworlds.composition.draws import Draws, find_draws
 from syssim_waterworlds.data.measurements import Measurements, open_measurements, sunlike_flux
 from syssim_waterworlds.kernels.radii import core_radii
@@ -49,7 +49,6 @@ def _usable(found: Measurements) -> Flags:
     """Return the planets that the models cover, and note what each one's answer rests on."""
     planets, note = found.planets, found.note
     radius, mass, period, flux = (planets[name].to_numpy() for name in ("radius", "mass", "period", "insolation"))
-    note(found.listing.provenance.marked(Meaning.FALSE_POSITIVE), "the table lists it as a false positive")
     beyond = np.abs(mass - mass.clip(*MASS_RANGE)) > 5 * planets["mass_err"].fillna(0).to_numpy()
     obstacles = {
         "it needs a measured radius": np.isnan(radius),
