@@ -18,7 +18,8 @@ def test_the_default_sample_has_the_newer_masses():
     assert (new.planets["mass"].count(), old.planets["mass"].count()) == (pytest.approx(74, abs=2), 55)
     assert (len(new.weighed), len(old.weighed)) == (pytest.approx(327, abs=5), 0)
     pd.testing.assert_frame_equal(*(sample.planets[["koi", "period", "radius"]] for sample in (new, old)))
-    assert (5.51 * new.weighed["mass"] / new.weighed["radius"] ** 3).max() < 25
+    # The first is a grazing brown dwarf. The second seems as dense as that only by a poor radius, and a cut would bias.
+    assert [name in set(new.weighed["name"]) for name in ("KOI-2513.01", "HD 224018 b")] == [False, True]
     assert not set(new.weighed["name"]) & set(new.names)
     assert ("K2-18 b" in set(new.weighed["name"]), "Kepler-11 d" in set(new.weighed["name"])) == (True, False)
 
@@ -73,6 +74,7 @@ def test_known_planets_take_the_new_mass_and_do_not_count_twice():
     table.loc[[0, 1, 3], ["ra", "dec"]] = np.nan
     found = dr25.with_weighed(table)
     assert found.planets["mass"][own.index].tolist() == [11, 12, 13]
+    assert set(found.planets["mass_kind"][own.index]) == {"added"}
     assert (len(found.weighed), found.weighed["mass"][-2:].tolist()) == (len(dr25.weighed), [14, 15])
     assert (found.name, found.fingerprint != dr25.fingerprint) == ("dr25 + masses", True)
     assert dr25.planets["mass"][own.index].tolist() != [11, 12, 13]
@@ -80,12 +82,23 @@ def test_known_planets_take_the_new_mass_and_do_not_count_twice():
         dr25.with_weighed(table[3:4].assign(name="Z b"))
 
 
+def test_a_sexagesimal_position_finds_its_planet_and_an_unreadable_one_is_refused():
+    dr25, k2_18b = ww.load_sample(), OUTSIDE[1:2].assign(period=32.94, ra="11:30:14.43", dec="+07:35:16.2")
+    found = dr25.with_weighed(k2_18b).weighed
+    assert set(dr25.weighed["name"]) ^ set(found["name"]) == {"K2-18 b", "B b"}
+    with pytest.raises(syssim.InputError, match="dec is 'north' but must be an angle"):
+        dr25.with_weighed(k2_18b.assign(dec="north"))
+
+
 def test_planets_that_cannot_lend_a_mass_are_counted(tiny):
-    table = pd.concat([OUTSIDE, OUTSIDE[:1].assign(name="D b", radius=12), OUTSIDE[:1].assign(name="E b", mass=None)])
+    changes = {"name": "D b", "radius": 12}, {"name": "E b", "mass": None}, {"name": "F b", "radius_err": 1.4}
+    table = pd.concat([OUTSIDE, *(OUTSIDE[:1].assign(**change) for change in changes)])
     with pytest.warns(syssim.SyssimWarning) as warned:
         assert len(tiny.with_weighed(table).weighed) == 3
     said = " ".join(str(warning.message) for warning in warned)
-    assert all(words in said for words in ("1 weighed planets were left out for lack", "from 0.5 to 4 Earth radii"))
+    assert all(
+        words in said for words in ("1 weighed planets were left out for lack", "2 weighed planets were left out since")
+    )
 
 
 @pytest.mark.parametrize(

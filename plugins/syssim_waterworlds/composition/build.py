@@ -14,13 +14,13 @@ from syssim_waterworlds.composition.draws import FOLDER, STORED, STORED_SAMPLE, 
 
 
 def build(
-    runs: Annotated[Path, typer.Argument(help="A folder for the fits. Give it again to resume.")],
+    runs: Annotated[Path, typer.Argument(help="A folder for the manual's comparison, which resumes there.")],
     threads: options.Threads = None,
 ) -> None:
     """Store 100 draws of each model's free parameters, with ln posterior density, which shows if they go stale."""
-    fits = compare(STORED, STORED_SAMPLE, method="loo", seed=1, out=runs, threads=threads, progress=True).fits
-    for name, result in fits.items():
-        if result.doubtful:
+    fits = compare(None, STORED_SAMPLE, method="loo", seed=1, out=runs, threads=threads, progress=True).fits
+    for name in STORED:
+        if (result := fits[name]).doubtful:
             raise SyssimError(result.verdict)
         points, posterior = Draws.of_fit(result).points, result.posterior
         table = pd.DataFrame(points, columns=posterior.parameters.names).assign(height=posterior.heights(points))

@@ -122,8 +122,9 @@ class Sample(Display):
         """Return the sample with more masses, from any survey.
 
         A planet that the sample has, by its period and its name or position, takes the new mass. Any other of 0.5 to 4
-        Earth radii and 0.3 to 100 days joins `weighed`, in place of its earlier entry. There it tells a fit only the
-        mass at its radius, period and starlight: it is never counted, held out or scored.
+        Earth radii, with an error under its radius, and of 0.3 to 100 days joins `weighed`, in place of its earlier
+        entry. There it tells a fit only the mass at its radius, period and starlight: it is never counted, held out or
+        scored.
 
         Parameters
         ----------

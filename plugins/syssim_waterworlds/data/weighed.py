@@ -9,12 +9,14 @@ from scipy.spatial import KDTree
 
 from syssim.arrays import Floats, Indices
 from syssim.errors import InputError, describe_range
-from syssim.tables import Listing, Meaning, Table, TableSource, name_keys
+from syssim.tables import Listing, Meaning, Table, TableSource, directions, name_keys, read_positions
 from syssim_waterworlds.data.measurements import Measurements, open_measurements
 from syssim_waterworlds.data.planet_table import FITTED_COLUMNS, LEAST_ERROR, MAX_PLANETS
 from syssim_waterworlds.kernels.relations import MASS_RANGE, PERIOD_RANGE
 
 WEIGHED_TABLE = "The table of weighed planets"
+ADDED = "added"
+"""The ``mass_kind`` of an added mass, whose table does not say how it was measured."""
 WEIGHED_RADII = (0.5, 4.0)
 """The radii, in Earth radii, of the planets from outside a sample that may lend their masses."""
 _NEAR, _SAME_PERIOD, _SUSPECT_PERIOD = np.radians(6 / 3600), 0.01, 1e-4
@@ -41,10 +43,9 @@ def names_of(planets: pd.DataFrame) -> np.ndarray:
     return listing.text("name") if listing.fields("name") else listing.table.text("koi").to_numpy(object)
 
 
-def _directions(planets: pd.DataFrame) -> Floats:
-    """Return a unit vector towards each planet, or NaN."""
-    ra, dec = (np.radians(_as_listing(planets).numbers(axis)) for axis in ("ra", "dec"))
-    return np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+def _positions(listing: Listing) -> Floats:
+    """Return each planet's right ascension and declination in degrees, or NaN."""
+    return np.full((len(listing), 2), np.nan) if (found := read_positions(listing)) is None else found
 
 
 def _find(new: pd.DataFrame, known: pd.DataFrame) -> Indices:
@@ -62,7 +63,7 @@ def _find(new: pd.DataFrame, known: pd.DataFrame) -> Indices:
         .to_numpy()
         .tolist()
     )
-    here, there = _directions(new), _directions(known)
+    here, there = (directions(_positions(_as_listing(planets))) for planets in (new, known))
     placed = [np.flatnonzero(~np.isnan(vectors.sum(axis=1))) for vectors in (here, there)]
     neighbours = KDTree(there[placed[1]]).query_ball_point(here[placed[0]], _NEAR)
     near = [(row, placed[1][n]) for row, close in zip(placed[0], neighbours, strict=True) for n in close]
@@ -78,11 +79,15 @@ def _read(listing: Listing) -> pd.DataFrame:
     listing.leave_out(listing.provenance.marked(Meaning.FALSE_POSITIVE), "false positives")
     if listing.fields("name"):
         listing.leave_out_superseded(pd.Series(name_keys(listing.text("name"))).replace("", None))
-    found = Measurements(listing)
-    new = found.planets.assign(ra=found["ra"], dec=found["dec"])
+    found, (ra, dec) = Measurements(listing), _positions(listing).T
+    new = found.planets.assign(ra=ra, dec=dec)
+    if None not in (labels := {axis: listing.label(axis) for axis in ("ra", "dec")}).values():
+        for axis, label in labels.items():  # Without its position, a known planet could count twice.
+            unread = (listing.table.frame[label].notna() & new[axis].isna()).to_numpy()
+            found.refuse(label, unread, "an angle in degrees, or sexagesimal like 21:14:56.9")
     outside = (new["mass"] - new["mass"].clip(*MASS_RANGE)).abs() > 5 * new["mass_err"]
     for row in np.flatnonzero(outside).tolist():
-        found.faults.setdefault(row, f"the mass is over 5 errors from the models' {describe_range(*MASS_RANGE)}")
+        found.fault(row, f"the mass is over 5 errors from the models' {describe_range(*MASS_RANGE)}")
     if found.faults:
         raise InputError(found.describe_faults())
     complete = new[["period", "radius", "radius_err", *_MASS]].notna().all(axis="columns").to_numpy()
@@ -118,11 +123,16 @@ def add_weighed(
 
     planets, updated = planets.copy(), own[own >= 0]
     planets.loc[updated, _MASS] = new.loc[own >= 0, _MASS].to_numpy()
-    for label, text in (("mass_kind", "rv"), ("mass_ref", listing.table.source)):
+    for label, text in (("mass_kind", ADDED), ("mass_ref", listing.table.source)):
         if label in planets:
             planets[label] = planets[label].astype("string").mask(planets.index.isin(updated), text)
-    small = (new["radius"].between(*WEIGHED_RADII) & new["period"].between(*PERIOD_RANGE)).to_numpy()
-    domain = f"{describe_range(*WEIGHED_RADII, 'Earth radii')} and {describe_range(*PERIOD_RANGE, 'days')}"
+    # A grazing brown dwarf can be listed with any radius. A cut in its error, unlike one in density, ignores the mass.
+    sized = new["radius"].between(*WEIGHED_RADII) & (new["radius_err"] < new["radius"])
+    small = (sized & new["period"].between(*PERIOD_RANGE)).to_numpy()
+    domain = (
+        f"{describe_range(*WEIGHED_RADII, 'Earth radii')}, with an error under the radius, "
+        f"and {describe_range(*PERIOD_RANGE, 'days')}"
+    )
     listing.leave_out((own < 0) & ~small, "weighed planets", f"since those from outside the sample must be {domain}")
     outside = (own < 0) & small
     replaced = earlier[outside & (earlier >= 0)]
