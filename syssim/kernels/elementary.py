@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import overload
-from numpy.polynomial import Chebyshev, Polynomial, chebyshev
+from numpy.polynomial import Chebyshev, Polynomial
 
 from syssim.kernels.compiler import INTERPRETED, device
 from syssim.kernels.intrinsics import polynomial, reinterpret
@@ -146,27 +146,39 @@ def normal_cdf(z: float) -> float:
     return tail if z < 0.0 else 1.0 - tail
 
 
-def _quantile_fraction(degree: int, power: int, least: float) -> tuple[Any, Any]:
-    """Return two polynomials in w, for w ** `power` = 1 - share² from `least` on, whose ratio is z/share.
+# fmt: off
+_QUANTILE_FRACTIONS = {
+    np.float32: (
+        2, 2.0**-23,
+        (6.269782370941, 40279.49891087, 28102284.73211, 2969968828.708, 49275998020.43, 113498052175.8,
+         4101861755.31),
+        (1, 7535.64577475, 6117033.128806, 782777046.4664, 17260364678.61, 68550690045.35, 48939353669.79),
+    ),
+    np.float64: (
+        4, 2.0**-31,
+        (8.256664090755, 12622.11411895, 3202365.395737, 210815424.3988, 3983419015.65, 19354417923.24,
+         12224083145.64, 4232818082.429, -564978308.1002),
+        (1, 1801.037937322, 523060.9215631, 39885064.19289, 913948724.1865, 6150877010.622, 10270246307.02,
+         6972993265.718, 7123116938.607),
+    ),
+}
+"""For each precision: n, the least 1 - share², and two polynomials in w = (1 - share²)^(1/n) whose ratio is z/share.
 
-    They interpolate at Chebyshev points in ln w.
-    """
-    tail = least ** (0.5 + 0.5 * chebyshev.chebpts1(2 * degree + 1))
-    share, powers = np.sqrt(1 - tail), np.vander(tail ** (1 / power), degree + 1, increasing=True)
-    ratio = -np.vectorize(NormalDist().inv_cdf)(tail / (2 * (1 + share))) / share
-    solved = np.linalg.solve(np.hstack([powers, -ratio[:, None] * powers[:, 1:]]), ratio)
-    return polynomial(solved[: degree + 1]), polynomial([1, *solved[degree + 1 :]])
+The ratio interpolates at the Chebyshev points of ln w, and was solved in 80 digits. In float64 that system is nearly
+singular, so each processor would find its own coefficients.
+"""
+# fmt: on
 
 
 @_by_precision(lambda share: NormalDist().inv_cdf((1 + share) / 2))
 def central_quantile(share: Any) -> Any:
     """Return the z for which (-z, z) holds `share` of a standard normal; the sign carries over.
 
-    It is `share` times a ratio of polynomials in a root of 1 - share², from `_quantile_fraction`.
+    It is `share` times a ratio of polynomials in a root of 1 - share², from `_QUANTILE_FRACTIONS`.
     """
-    real, _, bits, _ = _precision(share)
-    degree, power, least = (6, 2, 2.0**-23) if bits == 23 else (8, 4, 2.0**-31)
-    above, below = _quantile_fraction(degree, power, least)
+    real = _precision(share)[0]
+    power, least, *coefficients = _QUANTILE_FRACTIONS[real]
+    above, below = map(polynomial, coefficients)
     one, floor = real(1), real(least)
 
     def implementation(share: Any) -> Any:

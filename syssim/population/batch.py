@@ -49,8 +49,8 @@ class Batch:
     """Some systems, their clusters and their planets, each level as a set of equal-length columns.
 
     Read and write columns as ``batch["planet.radius"]``. Rows are grouped by system. Wherever a method
-    takes `per`, it is one of the levels ``"system"``, ``"cluster"`` and ``"planet"``. Wherever it
-    takes `rows`, it gives only those rows of that level, which is faster when they are few.
+    takes `per`, it is one of the levels ``"system"``, ``"cluster"`` and ``"planet"``. Asking for
+    some `rows` of a level is faster when they are few.
 
     Parameters
     ----------
@@ -118,7 +118,7 @@ class Batch:
         return any(stage.adds_clusters for stage in self._population.stages[self.position :])
 
     def keys(self, per: str, rows: Indices | None = None) -> Keys:
-        """Return the random key of each row of the level `per`, for kernels that make their own draws."""
+        """Return the random keys of the level `per`, or of some of its `rows`, for kernels that draw their own."""
         if per not in self._keys:
             raise StageError(f"Stage {self.stage.name!r} needs the level {per!r}; there are {', '.join(self._keys)}.")
         return self._keys[per] if rows is None else self._keys[per].take(rows)
@@ -145,7 +145,10 @@ class Batch:
         return self.spread(self._star_column(column).take(self._columns["system.star"]), "system", per)
 
     def parameter(self, name: str, per: str = "system", rows: Indices | None = None) -> Values:
-        """Return the parameter `name`: one number or, if it differs between stars, one per row of the level `per`."""
+        """Return the parameter `name`: one number or, if it differs between stars, one per row of the level `per`.
+
+        With `rows`, only those rows are given.
+        """
         stars = self._columns["system.star"]
         if rows is not None:
             stars, per = stars.take(rows if per == "system" else self._links[per, "system"].take(rows)), "system"
@@ -161,14 +164,14 @@ class Batch:
         return streams.stream(f"{self.stage.name}/{name}")
 
     def uniform(self, per: str, stream: str, rows: Indices | None = None) -> Floats:
-        """Return one uniform draw in (0, 1) per row of the level `per`.
+        """Return one uniform draw in (0, 1) per row of the level `per`, or for some of its `rows`.
 
         `stream` names the draw within its stage: the same name gives the same numbers again.
         """
         return streams.uniforms(self.keys(per, rows), self.stream(stream))
 
     def normal(self, per: str, stream: str, rows: Indices | None = None) -> Floats:
-        """Return one standard normal draw, under 6.5 in size, per row of the level `per`.
+        """Return one standard normal draw, under 6.5 in size, per row of the level `per`, or for some of its `rows`.
 
         `stream` names the draw within its stage: the same name gives the same numbers again.
         """
