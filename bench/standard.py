@@ -51,14 +51,19 @@ def thirds(survey: Survey, *which: int) -> Survey:
     return survey.with_samples({n: s for n, s in survey.samples.items() if n != "all"}).subset(np.isin(third, which))
 
 
+def only_m_dwarfs() -> Survey:
+    """Return the M dwarfs that ``kepler-dr25`` does not list as K dwarfs, as a joint fit takes them."""
+    dwarfs = kepler_m_dwarfs()
+    return dwarfs.subset(~dwarfs.stars["kepid"].isin(kepler_dr25().stars["kepid"]).to_numpy())
+
+
 def mocks(models: list[Model], survey: Survey | str, first_seed: int = 0) -> list[Observed]:
     return [syssim.observe(model, survey=survey, seed=seed) for seed, model in enumerate(models, first_seed)]
 
 
 def held_out(run: str | None = None) -> None:
     """Print each third's χ² under a fit to the first two, over the mean χ² of that fit's own mocks."""
-    dwarfs, others = kepler_m_dwarfs(), kepler_dr25()
-    surveys = [dwarfs, others.subset(~others.stars["kepid"].isin(dwarfs.stars["kepid"]).to_numpy())]
+    surveys = [kepler_dr25(), only_m_dwarfs()]
     result = syssim.fit(unfitted(), survey=[thirds(survey, 0, 1) for survey in surveys], seed=1, out=run)
     print(*result.goodness.describe(), sep="\n")
     models, rows = result.models(2500), []
@@ -114,7 +119,8 @@ def rates() -> None:
     """Print planets per star from the model and from the data."""
     grid, rows = {"period": [0.5, 4, 16, 64, 128, 400], "radius": [1, 2, 4, 8, 16]}, []
     cases = [("kepler-dr25", grid), ("kepler-dr25", {"period": (4, 128), "radius": (1, 4)})]
-    for survey, box in [*cases, ("kepler-m-dwarfs", {"period": (0.5, 200), "radius": (1, 4)})]:
+    cases += [(dwarfs, {"period": (0.5, 200), "radius": (1, 4)}) for dwarfs in (kepler_m_dwarfs(), only_m_dwarfs())]
+    for survey, box in cases:
         model, data = syssim.occurrence("standard", survey=survey, **box, seed=1), syssim.occurrence(survey, **box)
         rows.append(model.table.merge(data.table, on=[f"{n}_{end}" for n in box for end in ("from", "to")]))
     print(pd.concat(rows).filter(regex="_from|_to|planets_per_star").round(4).to_string(index=False))

@@ -12,8 +12,12 @@ import syssim
 from syssim.datasets import write_shipped
 from syssim_standard.model import FOLDER, unfitted
 
-SURVEYS = ("kepler-m-dwarfs", "kepler-dr25")
-"""The 59 stars of both count in the first. They host 23 planets, without which the M dwarfs would seem too bare."""
+SURVEYS = ("kepler-dr25", "kepler-m-dwarfs")
+"""The 59 stars of both count in the first.
+
+A quarter of them are hosts, against 3% of like stars, so it seems that their planets led to their being relisted as
+M dwarfs. Counted there, they would make M dwarfs too rich.
+"""
 _DRAWS = 1000
 
 

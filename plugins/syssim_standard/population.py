@@ -60,8 +60,7 @@ def population() -> Model:
         StandardRadii(),
     )
     model = Model(name="standard", stages=stages, survey="kepler-dr25", window=WINDOW).with_values(**_HELD)
-    for parameter in ("host_fraction", "planet_rate"):
-        model = power_law(model, parameter, "radius", anchor=1.0, hold=STARS["radius"])
+    model = power_law(model, "host_fraction", "radius", anchor=1.0, hold=STARS["radius"])
     model = power_law(model, "inner_edge", "teff", anchor=5600.0, hold=STARS["teff"])
     model = linear(model, "muM_GR", "teff", anchor=5600.0, hold=STARS["teff"])
     for parameter in ("giant_chance", "hot_jupiter_chance"):  # In proportion to the star's mass (Johnson et al. 2010).
