@@ -35,6 +35,11 @@ GRIDS = {
     "temperature by period": {"teff": [0, 4500, 5000, 5400, 5700, 6000, 6300, 9000], "period": [0, 4, 10, 25, 80, 999]},
     "multiplicity by radius": {"multiplicity": [1, 2, 3, 4, 99], "radius": [0, 1.1, 1.6, 2.2, 3.2, 6, 99]},
     "multiplicity by period": {"multiplicity": [1, 2, 3, 4, 99], "period": [0, 2, 5, 10, 20, 60, 150, 999]},
+    "period, radius and temperature": {
+        "period": [0.5, 1.5, 4, 9, 20, 50, 130, 400],
+        "radius": [0.5, 1.2, 1.6, 2.1, 2.7, 3.5, 6, 16],
+        "teff": [0, 5400, 5900, 9000],
+    },
     "all four": {
         "period": [0, 5, 20, 80, 999],
         "radius": [0, 1.5, 2.5, 4, 99],
@@ -123,6 +128,8 @@ def rates() -> None:
     for survey, box in cases:
         model, data = syssim.occurrence("standard", survey=survey, **box, seed=1), syssim.occurrence(survey, **box)
         rows.append(model.table.merge(data.table, on=[f"{n}_{end}" for n in box for end in ("from", "to")]))
+    detections = [len(observed) for observed in mocks([syssim.model("standard")] * 100, only_m_dwarfs())]
+    print(f"M dwarfs: {np.mean(detections):.0f} ± {np.std(detections):.0f} detections")
     print(pd.concat(rows).filter(regex="_from|_to|planets_per_star").round(4).to_string(index=False))
 
 
