@@ -8,6 +8,7 @@ import warnings
 from pathlib import Path
 
 import syssim
+import syssim_waterworlds as ww
 from syssim.cli import main
 from syssim.registry import installed
 
@@ -17,6 +18,7 @@ HELD = (
     "inclination_scale_high inclination_scale_low radius_scatter period_scatter"
 )
 FIXED = " ".join(f"--fix {name}" for name in HELD.split())
+FEW = "--planets few.csv --completeness grid.csv --n-stars 4446"
 COMMANDS = f"""
 models
 simulate color-fraction --seed 1 --out first
@@ -37,9 +39,9 @@ conditioned standard -n 20 --period 8,12 --transits --seed 1
 predict gap_complexity max-amd --catalogs 3 --seed 1
 waterworlds models
 waterworlds classify --radius 2.6 --mass 8.6 --mass-err 1.4 --period 33 --plot plane.png
-waterworlds fit Z --seed 1 --out z
-waterworlds compare 2 Z --method loo --seed 1 --out compared
-waterworlds experiment 1 Z --catalog kepler --size 300 --truth Z --seed 1 --out experiment
+waterworlds fit Z {FEW} --seed 1 --out z
+waterworlds compare 1 2 {FEW} --method loo --seed 1 --out compared
+waterworlds experiment 1 Z --catalog kepler --size 100 --draws 300 --truth Z --seed 1 --out experiment
 impute --radius 2.4 --period 12 --plot planet.png
 impute planets.csv --out masses.csv
 imputation tune --evaluations 72 --seed 1
@@ -59,6 +61,8 @@ with warnings.catch_warnings():
     warnings.simplefilter("error", syssim.SyssimWarning)  # A plugin that fails to load only warns.
     installed().names("model")
 Path("planets.csv").write_text("name,radius_earth,period\nNew-1 b,1.6,4.2\n")
+ww.load_sample().planets[::20].to_csv("few.csv", index=False)
+ww.load_sample().completeness.to_frame().to_csv("grid.csv", index=False)
 for line in COMMANDS.strip().splitlines():
     try:
         main(line.split())

@@ -122,7 +122,7 @@ class AbcRecipe(Recipe):
                 step.emulator.points,
                 step.log.generator(f"{step.name}-chain"),
                 draws=self.samples if final else _ROUND,
-                steps=step.effort.steps if final else 450,
+                steps=step.effort.steps if final else _training_steps(len(step.problem.box)),
                 extensions=3 * final,
                 mapper=step.log.map,
             )
@@ -143,6 +143,11 @@ class AbcRecipe(Recipe):
                 f"{posterior.best_distance:.4g}, so only lucky simulations pass."
             )
         return found
+
+
+def _training_steps(dimensions: int) -> int:
+    """Return the length of a chain that only picks training points. Its time to mix grows with the dimensions."""
+    return min(60 + 30 * dimensions, 450)
 
 
 class _SearchOver(Exception):
