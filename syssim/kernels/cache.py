@@ -22,8 +22,10 @@ from typing import Any
 
 import llvmlite
 import numba
+import numba.cpython.hashing
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 _CHECKSUM_BYTES = 4
 
@@ -66,7 +68,9 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the function as compiled for some argument types, or None if it must be compiled."""
-        context.refresh()
+        # Numba's own cache first loads the whole compiler, which is a quarter of a short command's time.
+        # Machine code needs only the runtime, and the symbols that `numba.cpython.hashing` defines on import.
+        rtsys.initialize(context)
         with contextlib.suppress(OSError):
             stored = self._path(signature, context.codegen()).read_bytes()
             checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]

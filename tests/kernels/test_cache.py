@@ -3,6 +3,7 @@
 import errno
 import importlib.util
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -73,3 +74,20 @@ def test_code_with_bounds_checks_is_kept_apart(run, monkeypatch):
     run()
     monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
     assert run()[0]
+
+
+def test_a_new_process_runs_a_cached_kernel_without_loading_the_compiler(tmp_path):
+    (tmp_path / "own.py").write_text("""
+import sys
+import numpy as np
+from syssim.kernels import kernel
+
+@kernel
+def mixed(x, word):
+    return (x @ x)[0, 0] + {word: 1.0}[word] + (np.random.random() < 2)
+
+print(mixed(np.ones((2, 2)), "planet"), "numba.np.arraymath" in sys.modules)
+""")
+    options = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, "text": True}
+    printed = [subprocess.check_output([sys.executable, tmp_path / "own.py"], **options) for _ in range(2)]
+    assert printed == ["4.0 True\n", "4.0 False\n"]
