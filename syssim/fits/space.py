@@ -16,7 +16,9 @@ from syssim.population import Axis, Model, Prior, RecipeSettings, TabulatedPrior
 
 def with_freedom(model: Model, fix: Mapping[str, float] | Iterable[str], free: Mapping[str, Any]) -> Model:
     """Return the model with the parameters in `fix` held and those in `free` freed, as `syssim.fit` takes them."""
-    fix = [fix] if isinstance(fix, str) else fix
+    if not isinstance(fix, Mapping):  # A list made from the priors may name parameters that left with their stage.
+        gone = {name for prior in model.priors for name in prior.names} - model.parameters.keys()
+        fix = [name for name in ([fix] if isinstance(fix, str) else fix) if name not in gone]
     if not isinstance(free, Mapping):
         raise InputError(f"free is {free!r}; give each parameter with its box, as in {{'period_index': (-1, 2)}}.")
     for name in (*fix, *free):

@@ -3,7 +3,8 @@
 import pytest
 
 import syssim
-from syssim.population import Axis, Prior
+from syssim.fits.space import with_freedom
+from syssim.population import Axis, Parameter, Prior, Stage
 
 
 class Slopes(Prior):
@@ -29,3 +30,18 @@ def test_the_corner_plot_shows_its_parameters_as_they_are(small):
     labels = (lower_left.get_xlabel(), lower_left.get_ylabel())
     assert [" ".join(label.split()) for label in labels] == ["radius index small", "radius index large"]
     assert lower_left.get_xlim() == pytest.approx(tuple(result.samples["radius_index_small"].agg(["min", "max"])))
+
+
+def test_holding_all_the_old_priors_leaves_a_new_stages_parameter_free():
+    class OneSize(Stage):
+        name, writes = "sizes", ("planet.radius",)
+        parameters = (Parameter("size", 2.0, 0.5, 10, "Every planet's radius"),)
+
+        def run(self, batch):
+            batch["planet.radius"] = batch.parameter("size")
+
+    model = syssim.model("clustered").replace_stage("sizes", OneSize())
+    held = [name for prior in model.priors for name in prior.names]
+    assert [prior.names for prior in with_freedom(model, held, {"size": (1, 3)}).free_priors] == [("size",)]
+    with pytest.raises(syssim.InputError, match="Unknown parameter 'radius_scatter'"):
+        with_freedom(model, {"radius_scatter": 0.1}, {})
