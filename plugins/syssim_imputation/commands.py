@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import syssim_imputation as api
-from syssim.cli import assignments, options, print_table
+from syssim.cli import assignments, options, print_table, write_result
 from syssim.destinations import check_figure, check_file
 from syssim.errors import InputError
 
@@ -107,15 +107,7 @@ def impute(
         result = api.impute_planet(train=train, method=chosen, properties=properties, **known)
         _print_planet(result)
         print(result.origin)
-    figure: Any = plot and result.plot()  # It may be refused, so make it before writing anything.
-    if out:
-        result.save(out, overwrite=overwrite)
-        print(f"Wrote {out}")
-    if plot:
-        from syssim.plots import save_figure
-
-        save_figure(figure, plot)
-        print(f"Wrote {plot}")
+    write_result(result, out, plot, overwrite=overwrite)
 
 
 def _print_counts(result: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from syssim.cli import assignments, options, print_table
+from syssim.cli import assignments, options, print_table, write_result
 from syssim.destinations import check_figure, check_file
 from syssim.errors import InputError, SyssimError
 from syssim_waterworlds.model.published import MAX_IMPACT
@@ -136,15 +136,7 @@ def classify(
     )
     print(*result.describe(), sep="\n")
     print_table(*result.shown_tables()[:1], digits=3)
-    figure: Any = plot and result.plot()  # It may be refused, so make it before writing anything.
-    if out:
-        result.save(out, overwrite=overwrite)
-        print(f"Wrote {out}")
-    if plot:
-        from syssim.plots import save_figure
-
-        save_figure(figure, plot)
-        print(f"Wrote {plot}")
+    write_result(result, out, plot, overwrite=overwrite)
 
 
 @app.command()

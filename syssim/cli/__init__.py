@@ -3,6 +3,6 @@
 from syssim.cli import options
 from syssim.cli.application import build_application, main
 from syssim.cli.config import assignments
-from syssim.cli.output import print_table
+from syssim.cli.output import print_table, write_result
 
-__all__ = ["assignments", "build_application", "main", "options", "print_table"]
+__all__ = ["assignments", "build_application", "main", "options", "print_table", "write_result"]

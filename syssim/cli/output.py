@@ -1,5 +1,6 @@
-"""Print tables."""
+"""Print tables, and write a command's result."""
 
+from pathlib import Path
 from typing import Any
 
 
@@ -41,3 +42,26 @@ def print_table(frame: Any, title: str = "", *, digits: int = 4) -> None:
     if title:
         console.print(Text(title, style="bold"))
     console.print(table)
+
+
+def write_result(result: Any, out: Path | None, plot: Path | None, *, overwrite: bool) -> None:
+    """Write a result and its figure, and say where they went.
+
+    Parameters
+    ----------
+    result
+        It has the methods ``save(path, overwrite=)`` and ``plot()``.
+    out, plot
+        The files for its table and its figure. None skips that one.
+    overwrite
+        Whether `out` may exist already.
+    """
+    figure = result.plot() if plot else None  # It may be refused, so make it before writing anything.
+    if out:
+        result.save(out, overwrite=overwrite)
+        print(f"Wrote {out}")
+    if plot and figure:
+        from syssim.plots import save_figure
+
+        save_figure(figure, plot)
+        print(f"Wrote {plot}")

@@ -110,6 +110,7 @@ def test_a_catalogue_without_detections_has_no_icy_fraction_of_them():
 
 
 @pytest.mark.filterwarnings("ignore::syssim.SyssimWarning")
+@pytest.mark.long
 def test_a_fit_uses_the_valley_and_recovers_other_parameters(kepler, tmp_path, monkeypatch):
     survey, model = kepler, syssim.model("clustered-waterworlds")
     truth = {"C": 2.15, "host_fraction": 0.7}

@@ -68,7 +68,7 @@ def test_distributions_of_detections():
         assert cdf_gap(pooled, quantiles) <= (0.02 if "ratio" in name else 0.01), name
 
 
-@pytest.mark.parametrize(("metric", "tolerance"), [("ks", 0.25), ("ad", 0.35)])
+@pytest.mark.parametrize(("metric", "tolerance"), [("ks", 0.25), pytest.param("ad", 0.35, marks=pytest.mark.long)])
 def test_weights(metric, tolerance):
     model = syssim.model("clustered-2019")
     found = syssim.weights(model, metric=metric, catalogs=400)

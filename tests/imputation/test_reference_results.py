@@ -48,6 +48,7 @@ def test_complete_set(files, method, expected, allowed):
     assert table.loc[("mass", "all"), "epsilon"] == pytest.approx(expected, abs=allowed)
 
 
+@pytest.mark.long
 def test_gain(files):
     """Single seeds scatter from 0.9 to 2, so the median of five is compared with the rerun's range."""
     methods = [si.Gain(seed=seed) for seed in range(5)]
@@ -94,6 +95,7 @@ def test_the_default_in_folds_of_whole_systems(paper, files):
         assert abs(table.loc[group, "cover_95"] - 95) <= 2 * slack
 
 
+@pytest.mark.long
 def test_the_default_with_siblings(paper, files):
     assert scores("blend", paper, files, protocol="ungrouped").loc[("mass", "all"), "epsilon"] <= 1.13
 

@@ -96,6 +96,7 @@ def test_a_simulator_that_always_fails_is_reported(budget, tried):
         solve(Problem(BOX, lambda point, seed: 1 / 0, norm), DefaultRecipe(simulations=budget), seed=1)
 
 
+@pytest.mark.long
 def test_it_goes_on_while_the_rates_disagree_and_says_when_it_must_stop():
     calls = []
 

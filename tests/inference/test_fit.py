@@ -69,7 +69,8 @@ def test_the_result_and_its_folder(result, folder, small):
 def test_a_simulated_catalogue_is_recovered(small):
     truth = {"host_fraction": 0.8, "radius_index_small": -0.7}
     observed = syssim.observe(syssim.model("color-fraction", **truth), survey=small, seed=11)
-    found = syssim.fit("color-fraction", observed=observed, metric="ad", statistics=["rate", "depth"], **SETTINGS)
+    settings = SETTINGS | {"simulations": 1400}  # With 700, the quantile below scatters by 0.055 between seeds.
+    found = syssim.fit("color-fraction", observed=observed, metric="ad", statistics=["rate", "depth"], **settings)
     for name, value in truth.items():
         assert found.samples[name].quantile(0.025) < value < found.samples[name].quantile(0.975)
     assert found.samples.radius_index_small.quantile(0.025) > -1.35  # It has left the default behind.
@@ -143,6 +144,7 @@ def test_a_damaged_step_is_named(result, folder, small, tmp_path):
         syssim.fit("color-fraction", survey=small, out=copy, **SETTINGS)
 
 
+@pytest.mark.long
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_samples(result, small, tmp_path):
     from distributed import Client, LocalCluster
 
