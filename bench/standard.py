@@ -21,6 +21,7 @@ from syssim.fits.bins import Additions, Bins, trend_columns
 from syssim.plots import plot_distributions, save_figure
 from syssim.population import Model, Window
 from syssim.survey import Observed, Survey, kepler_dr25, kepler_m_dwarfs
+from syssim.survey.hosts import shared_stars
 from syssim_imputation import archive_planets
 from syssim_standard.model import unfitted
 from syssim_surveys import tess
@@ -59,7 +60,7 @@ def thirds(survey: Survey, *which: int) -> Survey:
 def only_m_dwarfs() -> Survey:
     """Return the M dwarfs that ``kepler-dr25`` does not list as K dwarfs, as a joint fit takes them."""
     dwarfs = kepler_m_dwarfs()
-    return dwarfs.subset(~dwarfs.stars["kepid"].isin(kepler_dr25().stars["kepid"]).to_numpy())
+    return dwarfs.subset(~shared_stars(dwarfs.targets.table, kepler_dr25().targets.table))
 
 
 def mocks(models: list[Model], survey: Survey | str, first_seed: int = 0) -> list[Observed]:

@@ -68,7 +68,7 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the function as compiled for some argument types, or None if it must be compiled."""
-        # Numba's own cache first loads the whole compiler, which is a quarter of a short command's time.
+        # Numba's own cache first loads the whole compiler, which is a tenth of a short command's time.
         # Machine code needs only the runtime, and the symbols that `numba.cpython.hashing` defines on import.
         rtsys.initialize(context)
         with contextlib.suppress(OSError):
